@@ -1,0 +1,1 @@
+"""From the pixels of a stained tissue image to its features."""

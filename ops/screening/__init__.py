@@ -1,0 +1,1 @@
+"""From location scores to proteins that move in cancer."""

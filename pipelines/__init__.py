@@ -1,0 +1,1 @@
+"""The study, its stages as Dask graphs, and the command line."""

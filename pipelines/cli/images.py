@@ -1,0 +1,94 @@
+"""`oncosift images …`: each command is a study with one stage named."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from oncosift.pipelines.cli.common import INPUT, given, options, reporting, run_options, run_settings
+
+_FEATURE_SETTINGS = ("wavelets", "basis", "keep_tiles", "max_cyan", "max_lost_share", "max_pixels")
+_wavelets = click.option("--wavelets", metavar="db1,db4", help="Some of db1 to db10.  [default: all]")
+_feature_options = options(
+    click.option("--basis", help="default, estimate, or six numbers: 255 − RGB of haematoxylin, then of DAB."),
+    click.option(
+        "--tiles/--no-tiles",
+        "keep_tiles",
+        default=None,
+        help="Keep the pixels in tiles.zarr.  [default: tiles]",
+    ),
+    click.option("--max-cyan", type=float, help="Leave out images with a higher cyan score.  [default: 13]"),
+    click.option(
+        "--max-lost-share",
+        type=float,
+        help="Fail if a larger share of the images is left out.  [default: 0.25]",
+    ),
+    click.option("--max-pixels", type=int, help="Leave out larger images, undecoded.  [default: 100000000]"),
+)
+_ready_features = click.option(
+    "--ready-features", is_flag=True, help="SHEET holds features, although it has an `image` column."
+)
+
+
+@click.group()
+def images() -> None:
+    """Locate proteins in stained tissue images, and find those that move in cancer."""
+
+
+def _run(settings: dict[str, Any], values: dict[str, Any]) -> None:
+    features = given(**{name: values.pop(name, None) for name in _FEATURE_SETTINGS})
+    with reporting():
+        run_settings({"images": {"features": features, **settings}}, **values)
+
+
+@images.command()
+@click.argument("sheet", type=INPUT)
+@_wavelets
+@_feature_options
+@run_options()
+def features(sheet: Path, **values: Any) -> None:
+    """Measure the images of SHEET, a table or a tile store."""
+    _run({"sheet": sheet}, values)
+
+
+@images.command()
+@click.argument("sheet", type=INPUT)
+@click.option("--group-by", metavar="COLUMN", help="Keep each of its values in one fold.  [default: protein]")
+@click.option("--preset", type=click.Choice(["default", "paper"]), help="The recipe; `paper` is iLocator's.")
+@click.option("--folds", type=int, help="Folds of the cross-validation.  [default: 5]")
+@click.option("--features", type=click.Choice(["texture"]), expose_value=False, help="The family of features.")
+@_wavelets
+@_feature_options
+@_ready_features
+@run_options()
+def train(
+    sheet: Path,
+    group_by: str | None,
+    preset: str | None,
+    folds: int | None,
+    ready_features: bool,
+    **values: Any,
+) -> None:
+    """Learn locations from SHEET: a table of images, a tile store or a table of features."""
+    learning = given(group_by=group_by, preset=preset, folds=folds)
+    _run({"sheet": sheet, "ready_features": ready_features, "train": learning}, values)
+
+
+@images.command()
+@click.argument("model", type=INPUT)
+@click.argument("sheet", type=INPUT)
+@_feature_options
+@_ready_features
+@run_options()
+def predict(model: Path, sheet: Path, ready_features: bool, **values: Any) -> None:
+    """Predict the locations of SHEET's images with MODEL, a model.zarr."""
+    _run({"sheet": sheet, "ready_features": ready_features, "predict": {"model": model}}, values)
+
+
+@images.command()
+@click.argument("scores", type=INPUT)
+@click.option("--fdr", type=float, help="The false discovery rate of the calls.  [default: 0.05]")
+@run_options()
+def screen(scores: Path, fdr: float | None, **values: Any) -> None:
+    """Find proteins that move in cancer, from SCORES, a table like locations.tsv."""
+    _run({"screen": given(scores=scores, fdr=fdr)}, values)

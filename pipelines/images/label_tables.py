@@ -1,0 +1,17 @@
+"""Label sets and scores as table columns."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from oncosift.storage.images.scores import SCORE_PREFIX
+
+
+def joined_labels(sets: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    distinct, which = np.unique(sets, axis=0, return_inverse=True)
+    return np.array([";".join(compress(names, labels)) for labels in distinct], object)[which]
+
+
+def score_columns(scores: np.ndarray, names: Sequence[str], prefix: str = SCORE_PREFIX) -> dict[str, np.ndarray]:
+    return {prefix + name: column for name, column in zip(names, scores.T, strict=True)}

@@ -1,0 +1,133 @@
+"""The stage `screen`: proteins whose location differs between normal tissue and cancer."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncosift.ops.localization.decision import MAX_LABELS, decide
+from oncosift.ops.screening.calls import SCREEN_VERSION, find_moves, paper_rule
+from oncosift.ops.screening.staining import staining_change
+from oncosift.pipelines.images.label_tables import joined_labels, score_columns
+from oncosift.pipelines.images.pairs import Pairs, cancer_rows, pair_up
+from oncosift.pipelines.run import Outcome, Plan, Run
+from oncosift.storage.digests import digest_values
+from oncosift.storage.errors import InputError
+from oncosift.storage.images.scores import ScoreTable, read_scores
+
+TABLE = "tables/mislocalized.tsv"
+_NAMED = 10
+
+
+def plan(run: Run) -> Plan:
+    settings = run.study.images.screen
+    assert settings is not None
+    recipe = {
+        "the false discovery rate": digest_values(settings.fdr),
+        "the tests": digest_values(SCREEN_VERSION),
+    }
+    if settings.scores is None:
+        from oncosift.pipelines.images import (
+            predict,
+        )  # brings the learners, which a given table does not need
+
+        path = run.folder.path / predict.TABLE
+        recipe["the scores"] = digest_values(predict.scores_recipe(run))
+        return Plan(
+            recipe,
+            (TABLE,),
+            lambda outcome: _screen(run, path, read_scores(path, MAX_LABELS), settings.fdr, outcome),
+        )
+    table = read_scores(settings.scores, MAX_LABELS)
+    recipe["the scores"] = run.inputs[str(settings.scores)] = table.digest
+    return Plan(recipe, (TABLE,), partial(_screen, run, settings.scores, table, settings.fdr))
+
+
+def _screen(run: Run, path: Path, table: ScoreTable, fdr: float, outcome: Outcome) -> None:
+    results = run.engine.map("screen", partial(_screen_cancer, table.scores, fdr), [*cancer_rows(table)], light=True)
+    found = [result for result in results if result is not None]
+    if not found:
+        raise InputError(
+            f"{path}: no protein has both normal and cancer rows with the same `antibody` and `tissue`; "
+            "a cancer row's `tissue` names the normal tissue to compare it with"
+        )
+    unpaired = table.rows[~table.rows.index.isin(np.concatenate([used for _, used in found]))]
+    for (*key, condition), rows in unpaired.groupby(["protein", "antibody", "tissue", "condition"]).groups.items():
+        detail = f"{len(rows)} {condition} images have no counterpart with the same antibody and tissue"
+        outcome.excluded.append((", ".join(filter(None, key)), int(rows[0]), "unpaired", detail))
+    screen = pd.concat([rows for rows, _ in found], ignore_index=True)
+    screen = screen.sort_values(["p_change", "p_value"], ascending=[False, True], kind="stable")
+    run.write_table(TABLE, screen)
+    outcome.findings += _findings(screen, fdr)
+
+
+def _screen_cancer(
+    scores: pd.DataFrame, fdr: float, cancer: tuple[str, pd.DataFrame, pd.DataFrame]
+) -> tuple[pd.DataFrame, pd.Index] | None:
+    pairs = pair_up(*cancer, scores)
+    return None if pairs is None else (screen_pairs(pairs, scores.columns.tolist(), fdr), pairs.rows_used)
+
+
+def screen_pairs(pairs: Pairs, names: list[str], fdr: float) -> pd.DataFrame:
+    sides = {"normal": pairs.normal, "cancer": pairs.cancer}
+    thresholds = np.fmax(pairs.normal.thresholds, pairs.cancer.thresholds)
+    table = pairs.keys.assign(cancer=pairs.cancer_name)
+    for name, side in sides.items():
+        table[f"{name}_patients"] = side.staining.sum(axis=1)
+    for name, side in sides.items():
+        sets = decide(side.patients.means, thresholds) & (side.patients.counts > 0)
+        table[f"{name}_locations"] = joined_labels(sets, names)
+
+    tested = np.flatnonzero(pairs.normal.patients.counts * pairs.cancer.patients.counts)
+    normal, cancer = pairs.normal.patients.take(tested), pairs.cancer.patients.take(tested)
+    moves = find_moves(normal, cancer, thresholds[tested])
+    paper = paper_rule(pairs.normal.images.take(tested), pairs.cancer.images.take(tested), thresholds[tested])
+    table = table.join(
+        pd.DataFrame({name: getattr(moves, name) for name in ("p_change", "p_value", "q_value")}, tested)
+    )
+    table["biomarker"] = (table["q_value"] <= fdr) & (table["normal_locations"] != table["cancer_locations"])
+
+    counts = np.stack([side.staining for side in sides.values()], axis=1)
+    table["staining"], table["staining_p_value"] = staining_change(counts)
+    table["normal_unstained"], table["cancer_unstained"] = counts[:, :, 1].T
+    table["antibodies"] = table.groupby(["protein", "tissue"])["antibody"].transform("size")
+    same_finding = ["protein", "tissue", "normal_locations", "cancer_locations"]
+    table["antibodies_agreeing"] = table.groupby(same_finding)["antibody"].transform("size")
+    table["out_of_fold"] = pairs.normal.out_of_fold & pairs.cancer.out_of_fold
+    table["paper_p_value"] = pd.Series(paper[0], tested)
+    table["paper_biomarker"] = table.index.isin(tested[paper[1]])
+    by_location = score_columns(cancer.means - normal.means, names, "difference_") | score_columns(
+        moves.p_difference, names, "p_difference_"
+    )
+    return table.join(pd.DataFrame(by_location, tested))
+
+
+def _findings(screen: pd.DataFrame, fdr: float) -> list[str]:
+    hits = screen[screen["biomarker"]]
+    findings = [
+        f"{len(hits):,} of {screen['p_value'].count():,} tested comparisons show a change of location, at q ≤ {fdr:g}."
+    ]
+    findings += [
+        f"{_named(hit)} moves from {hit.normal_locations} to {hit.cancer_locations} in {hit.cancer} (q = {hit.q_value:.2g})."
+        for hit in hits.head(_NAMED).itertuples()
+    ]
+    changed = screen[screen["staining"].isin(["lost", "gained"])].sort_values("staining_p_value", kind="stable")
+    findings += [
+        f"{_named(row)} has {row.staining} its staining in {row.cancer} (p = {row.staining_p_value:.2g})."
+        for row in changed.head(_NAMED).itertuples()
+    ]
+    if untested := (screen["p_value"].isna() & (screen["staining"] == "kept")).sum():
+        findings.append(
+            f"{untested:,} comparisons cannot be tested: no protein has repeated patients to show how scores vary."
+        )
+    if in_sample := (~screen["out_of_fold"]).sum():
+        findings.append(
+            f"{in_sample:,} comparisons rest on scores that are not out of fold, so their p-values are too small."
+        )
+    return findings
+
+
+def _named(row: tuple) -> str:
+    protein, antibody = row[1:3]
+    return f"{protein} ({antibody})" if antibody else protein

@@ -1,0 +1,123 @@
+"""The stage `train`: a model, and its accuracy under grouped cross-validation."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from oncosift.ops.localization.folds import Validation
+from oncosift.pipelines.images import features, fit_arrays, model
+from oncosift.pipelines.images.inputs import image_inputs, is_training_row
+from oncosift.pipelines.images.learning import Fitted, combined, fit_members
+from oncosift.pipelines.images.training_set import Fit, TrainingSet, feature_sets, learning_recipe
+from oncosift.pipelines.images.validation import VALIDATION_TABLES, report_validation
+from oncosift.pipelines.run import Outcome, Plan, Run
+from oncosift.storage.digests import digest_values
+from oncosift.storage.folder import replace_folder
+from oncosift.storage.stores.store import Store
+
+
+def plan(run: Run) -> Plan:
+    return Plan(model_recipe(run), (model.MODEL, *VALIDATION_TABLES), partial(_train, run))
+
+
+def model_recipe(run: Run) -> dict[str, str]:
+    assert run.study.images.train is not None
+    return learning_recipe(run, run.study.images.train)
+
+
+def _train(run: Run, outcome: Outcome) -> None:
+    assert run.study.images.train is not None
+    data = TrainingSet.of(run, run.study.images.train)
+    validation, validating = data.validation("group")
+    fits = {model.FINAL: data.fit(np.ones(len(data.rows), bool), data.groups("group"))}
+    # The screen needs fits that never saw a protein, however the accuracy is validated.
+    by_protein = np.array_equal(data.groups("group"), data.groups("protein"))
+    holdouts, holding_out = (validation, validating) if by_protein else data.validation("protein")
+    fits |= {_without(fold): fit for fold, fit in holding_out.items()}
+    kept = [*fits]
+    names = {fold: _without(fold) if by_protein else f"fold_{fold + 1}" for fold in validating}
+    fits |= {names[fold]: fit for fold, fit in validating.items()}
+
+    sets = feature_sets(run.once(image_inputs))
+    store = Store.create(run.folder.draft(), model.KIND)
+    finished = _fit_all(run, data, fits, sets, store, kept)
+    store.write(model.GROUP, model.GROUP, _description(run, data, sets, holdouts))
+    store.close()
+    replace_folder(store.path, run.folder.path / model.MODEL)
+
+    scores, thresholds = np.full(data.labels.shape, np.nan), np.full(len(data.rows), np.nan)
+    for fold, fit in validating.items():
+        scores[fit.test], thresholds[fit.test] = finished[names[fold]]
+    _note_unused_rows(run, outcome)
+    report_validation(run, data, validation, scores, thresholds, finished[model.FINAL][1], outcome)
+
+
+def _without(fold: int) -> str:
+    return f"without_{fold + 1}"
+
+
+def _fit_all(
+    run: Run,
+    data: TrainingSet,
+    fits: dict[str, Fit],
+    sets: dict[str, np.ndarray],
+    store: Store,
+    kept: list[str],
+) -> dict[str, tuple[np.ndarray, float]]:
+    """Each fit's held-out scores and threshold. Workers write the `kept` ones to the store."""
+    members, labels = fit_members(run, data, [*fits.values()], sets, "train"), data.labels.to_numpy()
+    futures = {
+        name: run.engine.client.submit(
+            _ensemble, own, labels[fit.train], store if name in kept else None, name, pure=False
+        )
+        for (name, fit), own in zip(fits.items(), members, strict=True)
+    }
+    return dict(run.engine.client.gather(futures))
+
+
+def _ensemble(members: list[Fitted], labels: np.ndarray, store: Store | None, name: str) -> tuple[np.ndarray, float]:
+    scores, threshold = combined(members, labels)
+    if store is not None:
+        dataset = fit_arrays.fit_dataset([one.member for one in members], [one.choice for one in members], threshold)
+        store.write(name, fit_arrays.KIND, dataset)
+    return scores, threshold
+
+
+def _description(run: Run, data: TrainingSet, sets: dict[str, np.ndarray], holdouts: Validation) -> xr.Dataset:
+    inputs, measured = run.once(image_inputs), run.results.attributes(features.GROUP)
+    by_row = pd.DataFrame({"fold": holdouts.folds, "estimable": holdouts.estimable}, data.rows["protein"])
+    proteins = by_row.groupby(level=0).agg({"fold": "first", "estimable": "all"})
+    scored_by = proteins["fold"].map(_without).where(proteins["estimable"], model.FINAL)
+    names = {
+        "location": data.labels.columns,
+        "feature": inputs.feature_names,
+        "set": [*sets],
+        "protein": proteins.index,
+    }
+    return xr.Dataset(
+        {
+            "columns": (("set", "column"), np.array([*sets.values()])),
+            "scored_by": ("protein", scored_by.to_numpy(object)),
+        },
+        {name: np.array(values, object) for name, values in names.items()},
+        {
+            "identity": digest_values(model_recipe(run)),
+            "wavelets": inputs.wavelets,
+            "basis": measured.get("basis"),
+            "features_version": measured.get("features_version"),
+            "settings": data.settings.model_dump(),
+            "seed": data.seed,
+        },
+    )
+
+
+def _note_unused_rows(run: Run, outcome: Outcome) -> None:
+    """Rows that only await prediction are no loss."""
+    if run.study.images.predict:
+        return
+    rows = run.once(image_inputs).sheet.rows
+    for row, image, condition in rows.loc[~is_training_row(rows), ["image", "condition"]].itertuples():
+        detail = "a protein's locations in cancer are not known" if condition == "cancer" else "it has no `locations`"
+        outcome.excluded.append((image, row, "not trained on", detail))

@@ -1,0 +1,88 @@
+"""Settings from YAML or the command line, refused with the nearest valid key."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+
+from oncosift.storage.errors import InputError, listing
+from oncosift.storage.tables.text import decode, read_bytes
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
+    return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
+
+
+def _stage_settings(value: Any) -> Any:
+    """A stage is named by its key alone, by `true` or by its settings; `false` leaves it out."""
+    if value is None or value is True:
+        return {}
+    return None if value is False else value
+
+
+def as_list(value: Any) -> list[Any]:
+    """`a,b` and a single value both stand for a list."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+InputPath = Annotated[Path, AfterValidator(_from_study_folder)]
+Named = BeforeValidator(_stage_settings)
+
+
+class _NoRepeatsLoader(yaml.SafeLoader):
+    """YAML would let a repeated key silently replace the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(decode(read_bytes(path), path), _NoRepeatsLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise InputError(f"{path}{place}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} should hold `key: value` lines")
+    return values
+
+
+def validated(model: type[Model], values: Mapping[str, Any], source: Path | None = None) -> Model:
+    """Paths start from the folder of the `source` file."""
+    try:
+        return model.model_validate(values, context={"folder": source.parent if source else Path()})
+    except ValidationError as error:
+        problems = [_explained(model, problem) for problem in error.errors()]
+        raise listing(source or "the command", problems) from None
+
+
+def _explained(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        for key in problem["loc"][:-1]:
+            annotation = model.model_fields[key].annotation
+            model = next(kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields"))
+        nearest = get_close_matches(str(problem["loc"][-1]).lower(), model.model_fields, 1, cutoff=0)[0]
+        return f"'{place}' is unknown; the nearest valid key is '{nearest}' (of {', '.join(model.model_fields)})"
+    message = problem["msg"].removeprefix("Value error, ")
+    given = "" if isinstance(problem["input"], dict) else f" (it is {problem['input']!r})"
+    return f"{place}: {message}{given}" if place else message

@@ -1,0 +1,24 @@
+"""The stages, in the order in which they run: name -> (part of the study, key there, module).
+
+A module has a `plan` function, and is imported only by a study that names it.
+"""
+
+from collections.abc import Iterator
+from importlib import import_module
+
+from oncosift.pipelines.run import Stage
+from oncosift.pipelines.study import Study
+
+STAGES = {
+    "features": ("images", "sheet", "images.features"),
+    "train": ("images", "train", "images.train"),
+    "compare": ("images", "compare", "images.compare"),
+    "predict": ("images", "predict", "images.predict"),
+    "screen": ("images", "screen", "images.screen"),
+}
+
+
+def named_stages(study: Study) -> Iterator[tuple[str, Stage]]:
+    for name, (part, key, module) in STAGES.items():
+        if getattr(getattr(study, part), key, None) is not None:
+            yield name, import_module(f"oncosift.pipelines.{module}").plan

@@ -1,0 +1,1 @@
+"""Readers, Zarr stores, their schema and the output folder."""

@@ -1,0 +1,55 @@
+"""A table of location scores, such as `images predict` writes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncosift.storage.images.annotations import COLUMNS, read_annotations
+from oncosift.storage.tables.cells import is_missing, numbers, yes_or_no
+from oncosift.storage.tables.reading import read_table
+
+SCORE_PREFIX = "score_"
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """`rows` has the annotations, `threshold`, `out_of_fold` and `stained`. Unstained rows have NaN scores."""
+
+    rows: pd.DataFrame
+    scores: pd.DataFrame
+    digest: str
+
+
+def read_scores(path: Path, most_locations: int) -> ScoreTable:
+    table = read_table(path, (*COLUMNS, "threshold", "out_of_fold", "stained"))
+    rows = read_annotations(table)
+    if "cancer" not in table.cells:
+        table.require("condition")
+    columns = [column for column in table.cells if column.lower().replace(" ", "_").startswith(SCORE_PREFIX)]
+    if not 0 < len(columns) <= most_locations:
+        table.problems.append((0, f"it needs from 1 to {most_locations} columns named {SCORE_PREFIX}<location>"))
+        table.finish()
+    columns.sort(key=str.casefold)
+    rows["stained"] = yes_or_no(table, "stained", True)
+    rows["out_of_fold"] = yes_or_no(table, "out_of_fold", True)
+    scores = pd.DataFrame(numbers(table, columns), rows.index, [column[len(SCORE_PREFIX) :] for column in columns])
+    for column in columns:
+        table.complain(is_missing(table.cells[column]) & rows["stained"], column, "the score is missing")
+    if scores.min(axis=None) >= 0 and scores.max(axis=None) <= 1:
+        table.problems.append(
+            (
+                0,
+                "all scores lie in 0..1, like probabilities; the boundary must be 0, so give log(p / (1 − p))",
+            )
+        )
+    rows["threshold"] = np.inf
+    if "threshold" in table.cells:
+        rows["threshold"] = np.nan_to_num(numbers(table, ["threshold"], infinite=True)[:, 0], nan=np.inf, posinf=np.inf)
+        table.complain(rows["threshold"] < 0, "threshold", "{} is negative")
+    if "image" in table.cells:
+        named = table.cells["image"] != ""
+        table.complain(named & table.cells.duplicated(), "image", "the row of {} is there twice")
+    table.finish()
+    return ScoreTable(rows, scores.where(rows["stained"], axis=0), table.digest)

@@ -1,0 +1,132 @@
+"""Every variable that a store may hold. It validates what is written and generates the docs' tables."""
+
+from dataclasses import dataclass
+
+import xarray as xr
+
+FORMAT_VERSION = 1
+_KINDS = {"text": "OUT", "float": "f", "integer": "iu", "boolean": "b"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    dims: str
+    kind: str
+    meaning: str
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Group:
+    place: str
+    variables: dict[str, Variable]
+
+
+_IMAGE = Variable("image", "text", "the sheet's `image`, or a feature table's row")
+_LOCATION = Variable("location", "text", "the location's name")
+_FEATURE = Variable("feature", "text", "the feature's name")
+
+GROUPS = {
+    "features": Group(
+        "`results.zarr/features`",
+        {
+            "features": Variable("image feature", "float", "DNA, texture and LBP features, in that order"),
+            "image": _IMAGE,
+            "feature": _FEATURE,
+            "position": Variable("image", "integer", "the image's place among the sheet's rows, from 0"),
+            "digest": Variable("image", "text", "the digest of the image's and its mask's bytes"),
+            "protein": Variable("image", "text", "the sheet's `protein`"),
+            "locations": Variable("image", "text", "the sheet's `locations`, separated by `;`"),
+        },
+    ),
+    "locations": Group(
+        "`results.zarr/locations`",
+        {
+            "score": Variable("image location", "float", "the ensemble's score, with the boundary at zero"),
+            "predicted": Variable("image location", "boolean", "the decided label set"),
+            "threshold": Variable("image", "float", "the gap threshold T of the fit that scored the image"),
+            "out_of_fold": Variable("image", "boolean", "that fit never saw the image's protein"),
+            "image": _IMAGE,
+            "location": _LOCATION,
+        },
+    ),
+    "model": Group(
+        "`model.zarr/model`",
+        {
+            "location": _LOCATION,
+            "feature": _FEATURE,
+            "set": Variable("set", "text", "a feature set: a wavelet, or `all` for a feature table"),
+            "columns": Variable("set column", "integer", "the set's features, as places in `feature`"),
+            "protein": Variable("protein", "text", "a protein that was trained on"),
+            "scored_by": Variable("protein", "text", "the fit that left it out, or `final` if none could"),
+        },
+    ),
+    "fit": Group(
+        "`model.zarr/final` and `model.zarr/without_<n>`",
+        {
+            "threshold": Variable("", "float", "the gap threshold T"),
+            "level": Variable("set", "float", "SDA's significance level"),
+            "cost": Variable("set", "float", "the SVMs' C"),
+            "gamma": Variable("set", "float", "the SVMs' γ"),
+            "selected_count": Variable("set", "integer", "how much of `selection` is in use"),
+            "support_count": Variable("set", "integer", "how much of `vector` is in use"),
+            "selected": Variable("set selection", "integer", "SDA's choice, as places in the set's columns"),
+            "limits": Variable("set bound selection", "float", "each selected feature's training range"),
+            "support": Variable("set vector selection", "float", "the support vectors, scaled to [−1, 1]"),
+            "support_labels": Variable("set vector location", "boolean", "their labels, for the chain"),
+            "coefficients": Variable("set svm vector location", "float", "signed duals: binary relevance, chain"),
+            "intercepts": Variable("set svm location", "float", "the SVMs' intercepts"),
+            "linear_limits": Variable("set bound column", "float", "each feature's training range", True),
+            "linear_weights": Variable("set column location", "float", "weights of the raw features", True),
+            "linear_intercepts": Variable("set location", "float", "the linear model's intercepts", True),
+        },
+    ),
+    "tile": Group(
+        "`tiles.zarr/<digest>`",
+        {
+            "pixels": Variable("y x channel", "integer", "8-bit RGB, exactly as it was measured"),
+            "region": Variable("y x", "boolean", "the mask", True),
+        },
+    ),
+    "sheet": Group(
+        "`tiles.zarr/sheet`",
+        {
+            "cells": Variable("row column", "text", "the sheet as it was read"),
+            "row": Variable("row", "integer", "the row's number in the sheet"),
+            "column": Variable("column", "text", "the column's name"),
+            "digest": Variable("row", "text", "the name of the row's tile group"),
+            "pixel_count": Variable("row", "integer", "the image's height × width"),
+            "reason": Variable("row", "text", "why the row has no tiles, if it has none"),
+            "detail": Variable("row", "text", "more about that reason"),
+        },
+    ),
+    "part": Group(
+        "`.oncosift/cache.zarr/<settings>_<batch>`",
+        {"features": Variable("image feature", "float", "one finished batch; its attributes name the images")},
+    ),
+}
+
+
+def validate(kind: str, dataset: xr.Dataset, partial: bool = False) -> list[str]:
+    """What keeps a dataset from being a group of this kind."""
+    expected = GROUPS[kind].variables
+    required = [] if partial else [name for name, variable in expected.items() if not variable.optional]
+    problems = [f"{name} is missing" for name in required if name not in dataset.variables]
+    for name, found in dataset.variables.items():
+        variable = expected.get(str(name))
+        if variable is None:
+            problems.append(f"{name} is not in the schema")
+        elif found.dims != tuple(variable.dims.split()) or found.dtype.kind not in _KINDS[variable.kind]:
+            problems.append(f"{name} should be {variable.kind} over ({variable.dims})")
+    return problems
+
+
+def markdown() -> str:
+    lines = []
+    for group in GROUPS.values():
+        lines += [f"### {group.place}", "", "| variable | dimensions | type | meaning |", "|---|---|---|---|"]
+        for name, variable in group.variables.items():
+            meaning = variable.meaning + " (optional)" * variable.optional
+            lines.append(f"| `{name}` | {', '.join(variable.dims.split())} | {variable.kind} | {meaning} |")
+        lines.append("")
+    return "\n".join(lines)

@@ -1,0 +1,139 @@
+"""A Zarr store of flat groups, each written aside and then published whole."""
+
+import json
+import shutil
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import xarray as xr
+import zarr
+
+from oncosift.storage.errors import DamagedStoreError, InputError
+from oncosift.storage.folder import replace_folder
+from oncosift.storage.stores import schema
+from oncosift.storage.stores.checked import create_array, open_array
+
+_DRAFTS = ".drafts"
+_CHUNK_ELEMENTS = 1 << 22
+
+
+def _attributes(group: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((group / "zarr.json").read_bytes())["attributes"])
+    except (OSError, ValueError, KeyError):
+        raise DamagedStoreError(f"{group / 'zarr.json'} is missing or damaged", group) from None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A group that no reader sees until it is published."""
+
+    path: Path
+    target: Path
+    kind: str
+
+    def reserve(self, name: str, shape: tuple[int, ...], dtype: np.dtype, chunks: tuple[int, ...]) -> zarr.Array:
+        variable = schema.GROUPS[self.kind].variables[name]
+        return create_array(self.path / name, shape, dtype, variable.dims.split(), chunks, variable.meaning)
+
+    def write_rows(self, name: str, start: int, values: np.ndarray) -> None:
+        """Fill whole chunks of a reserved array, so that tasks never share one."""
+        array = open_array(self.path / name, writable=True)
+        stop = start + len(values)
+        if start % array.chunks[0] or (stop % array.chunks[0] and stop != array.shape[0]):
+            raise ValueError(f"rows {start} to {stop} of {name} are not whole chunks")
+        array[start:stop] = values
+
+    def publish(self) -> None:
+        replace_folder(self.path, self.target)
+
+
+@dataclass(frozen=True)
+class Store:
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, kind: str) -> "Store":
+        """Open our own store for writing, making it if need be. The caller holds the folder's lock."""
+        if not (path / "zarr.json").exists():
+            zarr.create_group(path, attributes={"oncosift": kind, "format_version": schema.FORMAT_VERSION})
+        shutil.rmtree(path / _DRAFTS, ignore_errors=True)
+        return cls.open(path, kind)
+
+    @classmethod
+    def open(cls, path: Path, kind: str) -> "Store":
+        attributes = _attributes(path) if (path / "zarr.json").exists() else {}
+        if attributes.get("oncosift") != kind:
+            what = "does not exist" if not path.exists() else f"is not an oncosift {kind} store"
+            raise InputError(f"{path} {what}")
+        if attributes["format_version"] > schema.FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {attributes['format_version']}, and this oncosift reads up to "
+                f"{schema.FORMAT_VERSION}; upgrade oncosift"
+            )
+        return cls(path)
+
+    def groups(self) -> list[str]:
+        return sorted(entry.name for entry in self.path.iterdir() if (entry / "zarr.json").exists())
+
+    def attributes(self, group: str) -> dict[str, Any]:
+        return _attributes(self.path / group)
+
+    def array(self, group: str, name: str) -> zarr.Array:
+        return open_array(self.path / group / name)
+
+    def read(self, group: str, without: tuple[str, ...] = ()) -> xr.Dataset:
+        attributes = self.attributes(group)
+        variables = schema.GROUPS[attributes["kind"]].variables
+        dataset = xr.Dataset(
+            {
+                name: (variables[name].dims.split(), _as_objects(np.asarray(self.array(group, name)[...])))
+                for name in attributes["variables"]
+                if name not in without
+            },
+            attrs=attributes,
+        )
+        if problems := schema.validate(attributes["kind"], dataset, partial=bool(without)):
+            raise DamagedStoreError(f"{self.path / group}: {'; '.join(problems)}", self.path / group)
+        return dataset
+
+    def draft(
+        self,
+        group: str,
+        kind: str,
+        dataset: xr.Dataset,
+        chunks: Mapping[str, int] | None = None,
+        later: tuple[str, ...] = (),
+    ) -> Draft:
+        """Write a dataset aside. The caller reserves and fills the variables named in `later`."""
+        if problems := schema.validate(kind, dataset, partial=bool(later)):
+            raise ValueError(f"not a valid {kind} group: {'; '.join(problems)}")
+        draft = Draft(self.path / _DRAFTS / uuid4().hex, self.path / group, kind)
+        names = [*map(str, dataset.variables), *later]
+        zarr.create_group(draft.path, attributes={**dataset.attrs, "kind": kind, "variables": names})
+        for name, variable in dataset.variables.items():
+            sizes = [min(size, (chunks or {}).get(str(dim), size)) for dim, size in variable.sizes.items()]
+            if sizes:
+                sizes[0] = min(sizes[0], _CHUNK_ELEMENTS // max(int(np.prod(sizes[1:])), 1))
+            draft.reserve(str(name), variable.shape, variable.dtype, tuple(sizes))[...] = variable.values
+        return draft
+
+    def write(self, group: str, kind: str, dataset: xr.Dataset, chunks: Mapping[str, int] | None = None) -> None:
+        self.draft(group, kind, dataset, chunks).publish()
+
+    def close(self, index: bool = True) -> None:
+        """Tidy up after the last write. The index lets xarray open a group without listing it."""
+        shutil.rmtree(self.path / _DRAFTS, ignore_errors=True)
+        if index:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+                zarr.consolidate_metadata(str(self.path))
+
+
+def _as_objects(values: np.ndarray) -> np.ndarray:
+    return values.astype(object) if values.dtype.kind == "T" else values

@@ -1,0 +1,31 @@
+"""The bytes of a user's file, and its text."""
+
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+import fsspec
+
+from oncosift.storage.errors import InputError
+
+MAX_BYTES = 2 << 30
+
+
+def read_bytes(path: Path) -> bytes:
+    """Decompressed, if the name says that it is compressed."""
+    try:
+        with path.open("rb") as raw:
+            codec = fsspec.utils.infer_compression(path.name)
+            content = fsspec.compression.compr[codec](raw, mode="rb").read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GiB, the limit for a table")
+    return bytes(content)
+
+
+def decode(content: bytes, path: Path) -> str:
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match)
