@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oncosift.ops.imaging.defaults import MAX_CYAN, WAVELETS
 from oncosift.ops.imaging.dna import DNA_NAMES, dna_features
 from oncosift.ops.imaging.lbp import LBP_NAMES, lbp_frequencies
 from oncosift.ops.imaging.palette import Palette
-from oncosift.ops.imaging.quality import MAX_CYAN, MIN_SIDE, Rejection, judge
+from oncosift.ops.imaging.quality import MIN_SIDE, Rejection, judge
 from oncosift.ops.imaging.stains import DEFAULT_BASIS, above_background, stain_amounts, to_levels
 from oncosift.ops.imaging.texture import PLANE_NAMES, plane_texture, subband_names, subband_texture
-from oncosift.ops.imaging.wavelet import WAVELETS, Transform
+from oncosift.ops.imaging.wavelet import Transform
 
 # Raise this whenever a value or a verdict changes: stored features and models are keyed on it.
 FEATURES_VERSION = 1

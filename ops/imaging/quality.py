@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oncosift.ops.imaging.defaults import MAX_CYAN
 from oncosift.ops.imaging.palette import Palette
 from oncosift.ops.imaging.stains import above_background, otsu_level, stain_amounts, to_levels
 
 MIN_SIDE = 64
-MAX_CYAN = 13.0
 UNSTAINED = "unstained"
 
 _CYAN = (244, 144, 153)

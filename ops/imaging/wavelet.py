@@ -9,7 +9,6 @@ import pywt
 
 from oncosift.ops.compiled import kernel
 
-WAVELETS = tuple(f"db{order}" for order in range(1, 11))
 DEPTH = 10
 _LONGEST_FILTER = 20
 _TAPS_A_PASS = 4

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from oncosift.ops.localization.scaling import training_range
 
-_INTERCEPT_PENALTY = 1e-2  # keeps the log-odds finite for a label that a fold lacks
+_INTERCEPT_PENALTY = 1e-4  # keeps the log-odds finite for a label that a fold lacks
 
 
 @dataclass(frozen=True)

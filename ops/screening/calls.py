@@ -33,7 +33,8 @@ def find_moves(normal_patients: Summary, cancer_patients: Summary, thresholds: n
     p_change = np.full(len(p_value), np.nan)
     if not np.isnan(p_value).all():
         flat = flat_prior_change(_certain_if_unknown(normal), [*map(_certain_if_unknown, readings)], thresholds)
-        p_change = with_estimated_prior(flat, decide(normal.means, thresholds), decide(cancer.means, thresholds))
+        sets = decide(normal.means, thresholds), decide(cancer.means, thresholds)
+        p_change = with_estimated_prior(flat, *sets, readings[1].minus(normal).p_nonzero())
     return Moves(cancer.minus(normal).p_nonzero(), p_change, p_value, q_values(p_value))
 
 

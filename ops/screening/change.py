@@ -70,18 +70,24 @@ def _draw(means: np.ndarray, errors: np.ndarray, index: np.ndarray, draws: np.nd
             out[location, i] = mean + error * standard[i]
 
 
-def with_estimated_prior(flat: np.ndarray, normal_sets: np.ndarray, cancer_sets: np.ndarray) -> np.ndarray:
+def with_estimated_prior(
+    flat: np.ndarray, normal_sets: np.ndarray, cancer_sets: np.ndarray, p_difference: np.ndarray
+) -> np.ndarray:
     """Replaces the flat prior's chance of a change by the share of changes that the screen supports.
 
     A flat prior treats the two conditions as unrelated, so it expects a change as often as two
     proteins taken at random differ. Dividing that out leaves a Bayes factor; EM finds the share.
+    Scores on the boundary give unrelated sets by noise alone, so the share is capped by that of the
+    rows whose scores differ at all: Storey's estimate from `p_difference`, which is (row, location).
     """
     codes = np.unique(np.vstack([normal_sets, cancer_sets]), axis=0, return_inverse=True)[1].reshape(2, -1)
     before, after = (np.bincount(side, minlength=codes.max() + 1) / len(side) for side in codes)
     unrelated = np.clip(1 - before @ after, 0.5, 0.95)
     factors = flat / (1 - flat) * (1 - unrelated) / unrelated
+    p_any_location = 1 - (1 - np.fmin.reduce(p_difference, axis=1)) ** p_difference.shape[1]
+    differing = max(len(flat) - 2 * np.count_nonzero(p_any_location > 0.5), 0)
     share = _PRIOR_CHANGED / _PRIOR_ROWS
     for _ in range(200):
         posterior = share * factors / (share * factors + 1 - share)
-        share = (posterior.sum() + _PRIOR_CHANGED) / (len(flat) + _PRIOR_ROWS)
+        share = (min(posterior.sum(), differing) + _PRIOR_CHANGED) / (len(flat) + _PRIOR_ROWS)
     return posterior

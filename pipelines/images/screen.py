@@ -118,9 +118,7 @@ def _findings(screen: pd.DataFrame, fdr: float) -> list[str]:
         for row in changed.head(_NAMED).itertuples()
     ]
     if untested := (screen["p_value"].isna() & (screen["staining"] == "kept")).sum():
-        findings.append(
-            f"{untested:,} comparisons cannot be tested: no protein has repeated patients to show how scores vary."
-        )
+        findings.append(f"{untested:,} comparisons cannot be tested: no repeated patients show how scores vary.")
     if in_sample := (~screen["out_of_fold"]).sum():
         findings.append(
             f"{in_sample:,} comparisons rest on scores that are not out of fold, so their p-values are too small."

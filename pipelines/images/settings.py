@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
-from oncosift.ops.imaging.quality import MAX_CYAN
-from oncosift.ops.imaging.wavelet import WAVELETS
+from oncosift.ops.imaging.defaults import MAX_CYAN, WAVELETS
 from oncosift.pipelines.settings import InputPath, Named, Settings, as_list
 
 _Listed = BeforeValidator(as_list)

@@ -26,14 +26,16 @@ def report_validation(
     truth, scores = data.labels.to_numpy()[scored], scores[scored]
     predicted = decide(scores, thresholds[scored])
     outcome.findings.append(
-        f"The model learned {len(names)} locations from {len(data.rows):,} images of {data.rows['protein'].nunique():,} proteins."
+        f"The model learned {len(names)} locations from {len(data.rows):,} images of "
+        f"{data.rows['protein'].nunique():,} proteins."
     )
     if scored.any():
         metrics = multilabel_metrics(truth, predicted, scores, names)
         commonest = data.rows["locations"][scored].value_counts(normalize=True).iloc[0]
         outcome.findings.append(
             f"Subset accuracy is {metrics['subset_accuracy']:.3f} on {scored.sum():,} images, in "
-            f"{len({*validation.folds[scored]})} folds grouped by {group}; always giving the commonest set scores {commonest:.3f}."
+            f"{len({*validation.folds[scored]})} folds grouped by {group}; "
+            f"always giving the commonest set scores {commonest:.3f}."
         )
     else:
         metrics = dict.fromkeys(("subset_accuracy", "jaccard_accuracy", "label_accuracy"), np.nan)
@@ -58,7 +60,8 @@ def _caveats(data: TrainingSet, scored: np.ndarray) -> list[str]:
         caveats.append(f"Accuracy on unseen proteins cannot be estimated for a location with a single protein: {lone}.")
     if (data.rows.groupby("protein")["group"].nunique() > 1).any() and scored.any():
         caveats.append(
-            f"A protein's images lie on both sides of a split, so the figures hold for a new {data.settings.group_by}, not a new protein."
+            f"A protein's images lie on both sides of a split, "
+            f"so the figures hold for a new {data.settings.group_by}, not a new protein."
         )
     calibration = data.rows["calibration"].to_numpy()
     if unscored := (~scored & ~calibration).sum():

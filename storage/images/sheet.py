@@ -55,7 +55,7 @@ def _sources(table: Table, column: str) -> pd.Series:
     given = cells != "" if column == "image" else ~is_missing(cells)
     sources = cells[given].map(lambda cell: _locate(cell, table.path.parent)).reindex(cells.index, fill_value="")
     table.complain(sources.isna(), column, f"there is no file {{}} (paths start from {table.path.parent})")
-    return sources.fillna("").astype(str)
+    return sources.fillna(cells).astype(str)
 
 
 def _locate(cell: str, folder: Path) -> str | None:
