@@ -54,7 +54,7 @@ class _NoRepeatsLoader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(decode(read_bytes(path), path), _NoRepeatsLoader)
+        values = yaml.load(decode(read_bytes(path)), _NoRepeatsLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
@@ -79,7 +79,7 @@ def _explained(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     place = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
         for key in problem["loc"][:-1]:
-            annotation = model.model_fields[key].annotation
+            annotation: Any = model.model_fields[key].annotation
             model = next(kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields"))
         nearest = get_close_matches(str(problem["loc"][-1]).lower(), model.model_fields, 1, cutoff=0)[0]
         return f"'{place}' is unknown; the nearest valid key is '{nearest}' (of {', '.join(model.model_fields)})"

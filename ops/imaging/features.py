@@ -59,6 +59,6 @@ def protein_features(protein: np.ndarray, wavelets: Sequence[str], region: np.nd
 
 
 def _cropped(rgb: np.ndarray, region: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    rows, columns = region.any(axis=1).nonzero()[0], region.any(axis=0).nonzero()[0]
+    rows, columns = np.flatnonzero(region.any(axis=1)), np.flatnonzero(region.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else np.s_[:0, :0]
     return rgb[box], None if region[box].all() else region[box]

@@ -48,7 +48,7 @@ class Palette:
 
 
 def _flat(rgb: np.ndarray) -> np.ndarray:
-    return np.require(rgb, np.uint8, "CW").reshape(-1)
+    return np.require(rgb, np.uint8, ["C", "W"]).reshape(-1)
 
 
 _RUN = 4096  # pixels whose codes stay in the first-level cache

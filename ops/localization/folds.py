@@ -56,7 +56,7 @@ def _by_group(labels: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _sole_carriers(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return labels[:, _by_group(labels, groups)[1].sum(axis=0) == 1].any(axis=1)
+    return labels @ (_by_group(labels, groups)[1].sum(axis=0) == 1)
 
 
 def _assign(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:

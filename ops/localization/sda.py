@@ -58,7 +58,7 @@ def stepwise_select(scatter: Scatter, level: float) -> np.ndarray:
         return freedom > 0 and fdtrc(groups - 1, freedom, f) < level
 
     for _ in range(4 * len(sizes)):
-        count = np.count_nonzero(chosen)
+        count = int(chosen.sum())
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = np.where(chosen, total.diagonal / within.diagonal, within.diagonal / total.diagonal)
         k = int(np.argmax(np.where(chosen, ratios, -np.inf)))

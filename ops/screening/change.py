@@ -89,5 +89,5 @@ def with_estimated_prior(
     share = _PRIOR_CHANGED / _PRIOR_ROWS
     for _ in range(200):
         posterior = share * factors / (share * factors + 1 - share)
-        share = (min(posterior.sum(), differing) + _PRIOR_CHANGED) / (len(flat) + _PRIOR_ROWS)
+        share = (np.minimum(posterior.sum(), differing) + _PRIOR_CHANGED) / (len(flat) + _PRIOR_ROWS)
     return posterior

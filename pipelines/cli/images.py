@@ -32,7 +32,7 @@ _ready_features = click.option(
 
 @click.group()
 def images() -> None:
-    """Locate proteins in stained tissue images, and find those that move in cancer."""
+    """Locate proteins in stained tissue, and screen them for cancer."""
 
 
 def _run(settings: dict[str, Any], values: dict[str, Any]) -> None:

@@ -44,10 +44,8 @@ def _arrays(member: Member, choice: SvmChoice) -> dict[str, np.ndarray | float]:
 
 
 def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
-    stack = np.zeros((len(arrays), *map(max, zip(*(array.shape for array in arrays), strict=True))), arrays[0].dtype)
-    for place, array in enumerate(arrays):
-        stack[place, *map(slice, array.shape)] = array
-    return stack
+    largest = np.max([array.shape for array in arrays], axis=0)
+    return np.stack([np.pad(one, [(0, gap) for gap in largest - one.shape]) if one.ndim else one for one in arrays])
 
 
 def members_of(fit: xr.Dataset) -> list[Member]:

@@ -109,7 +109,8 @@ def _findings(screen: pd.DataFrame, fdr: float) -> list[str]:
         f"{len(hits):,} of {screen['p_value'].count():,} tested comparisons show a change of location, at q ≤ {fdr:g}."
     ]
     findings += [
-        f"{_named(hit)} moves from {hit.normal_locations} to {hit.cancer_locations} in {hit.cancer} (q = {hit.q_value:.2g})."
+        f"{_named(hit)} moves from {hit.normal_locations} to {hit.cancer_locations} "
+        f"in {hit.cancer} (q = {hit.q_value:.2g})."
         for hit in hits.head(_NAMED).itertuples()
     ]
     changed = screen[screen["staining"].isin(["lost", "gained"])].sort_values("staining_p_value", kind="stable")

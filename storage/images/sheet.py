@@ -11,7 +11,7 @@ from oncosift.storage.images.annotations import COLUMNS, read_annotations
 from oncosift.storage.tables.cells import is_missing, numbers
 from oncosift.storage.tables.reading import Table, read_table
 
-_NUMBER_START = r"[+\-−]?[.,]?\d"
+_NUMBER_START = r"\W{0,2}\d"
 _LARGEST_FEATURE = 1e30  # features are stored in single precision
 
 

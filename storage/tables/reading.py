@@ -55,7 +55,7 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     """The header is the first row with most of the `known` names, which get their usual spelling."""
     content = read_bytes(path)
     is_workbook = path.suffix.lower() in _WORKBOOKS
-    grid = _workbook_grid(content, path, known) if is_workbook else _text_grid(decode(content, path), path, known)
+    grid = _workbook_grid(content, path, known) if is_workbook else _text_grid(decode(content), path, known)
     grid = grid.fillna("").apply(lambda column: column.str.strip().str.replace(ESCAPED, r"\1", regex=True))
     header, body = grid.iloc[0], grid.iloc[1:]
     filled = body != ""

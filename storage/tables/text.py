@@ -3,8 +3,8 @@
 import zlib
 from pathlib import Path
 
-import charset_normalizer
 import fsspec
+from bs4.dammit import UnicodeDammit
 
 from oncosift.storage.errors import InputError
 
@@ -24,8 +24,6 @@ def read_bytes(path: Path) -> bytes:
     return bytes(content)
 
 
-def decode(content: bytes, path: Path) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+def decode(content: bytes) -> str:
+    """By the byte-order mark; without one as UTF-8, or else as Windows-1252."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
