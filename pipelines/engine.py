@@ -42,6 +42,10 @@ class Engine(ExitStack):
         return client
 
     @property
+    def is_local(self) -> bool:
+        return self.profile.kind == "local"
+
+    @property
     def slots(self) -> int:
         """How many tasks run at once."""
         return max(sum(self.client.nthreads().values()), 1)
@@ -61,7 +65,7 @@ class Engine(ExitStack):
                 futures = self.client.map(function, items, key=label.replace(" ", "_"), pure=False)
                 return self.gather(futures, advance, steps)
             results = []
-            with ThreadPoolExecutor(self.profile.workers or dask.system.CPU_COUNT) as pool:
+            with threadpool_limits(1), ThreadPoolExecutor(self.profile.workers or dask.system.CPU_COUNT) as pool:
                 for result, step in zip(pool.map(function, items), steps, strict=True):
                     results.append(result)
                     advance(step)

@@ -61,7 +61,8 @@ def write_record(run: Run, stages: list[StageRecord], started: float, status: st
         ],
     }
     excluded = [(stage.name, *item) for stage in stages for item in stage.outcome.excluded]
-    run.write_table(_EXCLUDED, pd.DataFrame(excluded, columns=EXCLUDED_COLUMNS).astype({"row": "Int64"}))
+    table = pd.DataFrame(excluded, columns=EXCLUDED_COLUMNS).astype({"row": "Int64"})
+    run.write_table(_EXCLUDED, table.drop_duplicates(EXCLUDED_COLUMNS[1:]))  # stages may leave out the same item
     tables = [name for stage in stages if stage.status != "failed" for name in stage.outputs if name.endswith(".tsv")]
     run.folder.write_text(_REPORT, render_report(record, run.folder.path, [*tables, _EXCLUDED]))
     run.folder.write_text(_JSON, json.dumps(record, indent=2, ensure_ascii=False) + "\n")

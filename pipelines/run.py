@@ -4,17 +4,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from oncosift.pipelines.engine import Engine
+from oncosift.pipelines.genes.settings import GeneSettings
+from oncosift.pipelines.images.settings import ImageSettings
 from oncosift.pipelines.study import Study
 from oncosift.storage.folder import OutputFolder
+from oncosift.storage.stores.checked import create_array, open_array
 from oncosift.storage.stores.store import Store
 from oncosift.storage.tables.writing import tsv
 
 RESULTS = "results.zarr"
 EXCLUDED_COLUMNS = ("stage", "item", "row", "reason", "detail")
+_SHARED_CHUNK = 1 << 20  # values
 Value = TypeVar("Value")
+
+
+def required(settings: Value | None) -> Value:
+    """A stage's own settings, which are there or the stage would not run."""
+    assert settings is not None
+    return settings
 
 
 @dataclass
@@ -32,12 +43,30 @@ class Run:
         return self._shared[make]
 
     @property
+    def images(self) -> ImageSettings:
+        return required(self.study.images)
+
+    @property
+    def genes(self) -> GeneSettings:
+        return required(self.study.genes)
+
+    @property
     def results(self) -> Store:
         return self.once(_results)
 
     @property
     def cache(self) -> Store:
         return self.once(_cache)
+
+    def share(self, array: np.ndarray, light: bool) -> Any:
+        """An array that tasks can slice by rows: itself for light work, else a Zarr copy for this run."""
+        if light:
+            return array
+        path, rows = self.folder.draft(), max(_SHARED_CHUNK // array.shape[1], 1)
+        create_array(path, array.shape, array.dtype, ("row", "column"), (2 ** int(np.log2(rows)), array.shape[1]), "")[
+            ...
+        ] = array
+        return open_array(path)
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         self.folder.write_text(name, tsv(table))

@@ -1,6 +1,6 @@
 """Settings from YAML or the command line, refused with the nearest valid key."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -15,7 +15,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
@@ -36,7 +36,20 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def one_message(message: str) -> Callable[[Any, Callable[[Any], Any]], Any]:
+    """For a value of several possible types, of which pydantic would report each one's failure."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(message) from None
+
+    return validate
+
+
 InputPath = Annotated[Path, AfterValidator(_from_study_folder)]
+Listed = BeforeValidator(as_list)
 Named = BeforeValidator(_stage_settings)
 
 

@@ -15,6 +15,10 @@ STAGES = {
     "compare": ("images", "compare", "images.compare"),
     "predict": ("images", "predict", "images.predict"),
     "screen": ("images", "screen", "images.screen"),
+    "import": ("genes", "matrix", "genes.importing"),
+    "network": ("genes", "network", "genes.network"),
+    "select": ("genes", "select", "genes.select"),
+    "differential": ("genes", "compare", "genes.compare"),
 }
 
 

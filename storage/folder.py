@@ -46,6 +46,7 @@ class OutputFolder:
             self._drafts.mkdir(exist_ok=True)
             yield self
         finally:
+            shutil.rmtree(self._drafts, ignore_errors=True)
             lock.release()
 
     def claim(self, names: Iterable[str]) -> None:

@@ -112,7 +112,6 @@ def run_settings(
         for stage, reason in dry_run(study, out, chosen).items():
             click.echo(f"{stage}: " + ("up to date" if reason is None else f"would run ({reason})"))
         return
-    for record in run_study(study, out, chosen):
-        for finding in record.outcome.findings:
-            click.echo(finding)
+    records = run_study(study, out, chosen)
+    click.echo("\n".join(dict.fromkeys(finding for record in records for finding in record.outcome.findings)))
     click.echo(f"Report: {out / 'report.html'}")

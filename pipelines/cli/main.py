@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from oncosift.pipelines.cli.common import INPUT, reporting, run_options, run_settings
+from oncosift.pipelines.cli.genes import genes
 from oncosift.pipelines.cli.images import images
 
 
@@ -16,6 +17,7 @@ def main() -> None:
 
 
 main.add_command(images)
+main.add_command(genes)
 
 
 @main.command()

@@ -11,7 +11,7 @@ from oncosift.ops.localization.metrics import set_metrics
 from oncosift.pipelines.images.inputs import image_inputs
 from oncosift.pipelines.images.learning import Fitted, combined, fit_members
 from oncosift.pipelines.images.training_set import TrainingSet, feature_sets, learning_recipe
-from oncosift.pipelines.run import Outcome, Plan, Run
+from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.errors import InputError
 
 _TABLE = "tables/comparison.tsv"
@@ -19,13 +19,11 @@ _ENSEMBLE = "ensemble"
 
 
 def plan(run: Run) -> Plan:
-    assert run.study.images.compare is not None
-    return Plan(learning_recipe(run, run.study.images.compare), (_TABLE,), partial(_compare, run))
+    return Plan(learning_recipe(run, required(run.images.compare)), (_TABLE,), partial(_compare, run))
 
 
 def _compare(run: Run, outcome: Outcome) -> None:
-    assert run.study.images.compare is not None
-    inputs, data = run.once(image_inputs), TrainingSet.of(run, run.study.images.compare)
+    inputs, data = run.once(image_inputs), TrainingSet.of(run, required(run.images.compare))
     single = (data.labels.sum(axis=1) == 1).to_numpy()
     subsets = {"all": data}
     if not single.all() and data.rows["locations"][single].nunique() > 1:

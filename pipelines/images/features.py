@@ -29,7 +29,7 @@ _CHUNKS_WITHOUT_CLUSTER = 8
 
 
 def plan(run: Run) -> Plan:
-    inputs, settings = run.once(image_inputs), run.study.images
+    inputs, settings = run.once(image_inputs), run.images
     outputs = (f"{RESULTS}/{GROUP}",)
     if inputs.sheet.features is not None:
         return Plan(inputs.recipe, outputs, partial(_store_ready_features, run, inputs))
@@ -60,7 +60,7 @@ def _check_disk(run: Run, inputs: ImageInputs) -> None:
 
 
 def _measure(run: Run, inputs: ImageInputs, keep_tiles: bool, outcome: Outcome) -> None:
-    settings, rows, surveys = run.study.images, inputs.sheet.rows, inputs.surveys.copy()
+    settings, rows, surveys = run.images, inputs.sheet.rows, inputs.surveys.copy()
     account_for_losses(settings, rows, surveys, outcome)
     basis = inputs.basis
     if basis is None:

@@ -54,7 +54,7 @@ def group_names(sheet: Sheet, settings: LearningSettings) -> pd.Series:
 
 
 def given_model(run: Run) -> Model | None:
-    predict = run.study.images.predict
+    predict = run.images.predict
     if predict is None or predict.model is None:
         return None
     model = Model.open(predict.model)
@@ -63,7 +63,7 @@ def given_model(run: Run) -> Model | None:
 
 
 def image_inputs(run: Run) -> ImageInputs:
-    settings = run.study.images
+    settings = run.images
     sheet = _checked_sheet(settings)
     run.inputs[str(settings.sheet)] = sheet.table.digest
     model = run.once(given_model)
@@ -127,7 +127,7 @@ def _survey(run: Run, sheet: Sheet) -> tuple[list[Source], pd.DataFrame]:
         return [tiles] * len(rows), rows[list(Survey._fields)]
     files = [ImageFiles(*pair) for pair in zip(rows["source"], rows["mask_source"], strict=True)]
     batches = [files[start : start + _SURVEY_BATCH] for start in range(0, len(files), _SURVEY_BATCH)]
-    task = partial(_survey_batch, max_pixels=run.study.images.features.max_pixels)
+    task = partial(_survey_batch, max_pixels=run.images.features.max_pixels)
     light = len(files) <= _SURVEY_WITHOUT_CLUSTER
     found = run.engine.map("survey", task, batches, [*map(len, batches)], light)
     return [*files], pd.DataFrame([survey for batch in found for survey in batch], rows.index)

@@ -11,7 +11,7 @@ from oncosift.ops.screening.calls import SCREEN_VERSION, find_moves, paper_rule
 from oncosift.ops.screening.staining import staining_change
 from oncosift.pipelines.images.label_tables import joined_labels, score_columns
 from oncosift.pipelines.images.pairs import Pairs, cancer_rows, pair_up
-from oncosift.pipelines.run import Outcome, Plan, Run
+from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.images.scores import ScoreTable, read_scores
@@ -21,8 +21,7 @@ _NAMED = 10
 
 
 def plan(run: Run) -> Plan:
-    settings = run.study.images.screen
-    assert settings is not None
+    settings = required(run.images.screen)
     recipe = {
         "the false discovery rate": digest_values(settings.fdr),
         "the tests": digest_values(SCREEN_VERSION),

@@ -3,15 +3,14 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
 from oncosift.ops.imaging.defaults import MAX_CYAN, WAVELETS
-from oncosift.pipelines.settings import InputPath, Named, Settings, as_list
+from oncosift.pipelines.settings import InputPath, Listed, Named, Settings, as_list
 
-_Listed = BeforeValidator(as_list)
 _Ascending = AfterValidator(lambda values: tuple(sorted(set(values))))
-_Grid = Annotated[tuple[PositiveFloat, ...], _Listed, _Ascending]
-_Levels = Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], _Listed, _Ascending]
+_Grid = Annotated[tuple[PositiveFloat, ...], Listed, _Ascending]
+_Levels = Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], Listed, _Ascending]
 
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {

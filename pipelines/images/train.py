@@ -12,7 +12,7 @@ from oncosift.pipelines.images.inputs import image_inputs, is_training_row
 from oncosift.pipelines.images.learning import Fitted, combined, fit_members
 from oncosift.pipelines.images.training_set import Fit, TrainingSet, feature_sets, learning_recipe
 from oncosift.pipelines.images.validation import VALIDATION_TABLES, report_validation
-from oncosift.pipelines.run import Outcome, Plan, Run
+from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.folder import replace_folder
 from oncosift.storage.stores.store import Store
@@ -23,13 +23,11 @@ def plan(run: Run) -> Plan:
 
 
 def model_recipe(run: Run) -> dict[str, str]:
-    assert run.study.images.train is not None
-    return learning_recipe(run, run.study.images.train)
+    return learning_recipe(run, required(run.images.train))
 
 
 def _train(run: Run, outcome: Outcome) -> None:
-    assert run.study.images.train is not None
-    data = TrainingSet.of(run, run.study.images.train)
+    data = TrainingSet.of(run, required(run.images.train))
     validation, validating = data.validation("group")
     fits = {model.FINAL: data.fit(np.ones(len(data.rows), bool), data.groups("group"))}
     # The screen needs fits that never saw a protein, however the accuracy is validated.
@@ -115,7 +113,7 @@ def _description(run: Run, data: TrainingSet, sets: dict[str, np.ndarray], holdo
 
 def _note_unused_rows(run: Run, outcome: Outcome) -> None:
     """Rows that only await prediction are no loss."""
-    if run.study.images.predict:
+    if run.images.predict:
         return
     rows = run.once(image_inputs).sheet.rows
     for row, image, condition in rows.loc[~is_training_row(rows), ["image", "condition"]].itertuples():

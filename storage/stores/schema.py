@@ -81,6 +81,21 @@ GROUPS = {
             "linear_intercepts": Variable("set location", "float", "the linear model's intercepts", True),
         },
     ),
+    "expression": Group(
+        "`results.zarr/expression`",
+        {
+            "expression": Variable("sample gene", "float", "the values as they were read; NaN where missing"),
+            "sample": Variable("sample", "text", "the sample's name; a repeated one gets `#2`"),
+            "gene": Variable("gene", "text", "the gene's or probe's name; a repeated one gets `#2`"),
+            "label": Variable("sample", "text", "the sample's class, or empty"),
+            "patient": Variable("sample", "text", "the sample's patient, or empty"),
+            "symbol": Variable("gene", "text", "the name under which the gene is reported"),
+            "sample_annotations": Variable("sample sample_field", "text", "all else that is known of the samples"),
+            "sample_field": Variable("sample_field", "text", "the annotation's head"),
+            "gene_annotations": Variable("gene gene_field", "text", "all else that is known of the genes"),
+            "gene_field": Variable("gene_field", "text", "the annotation's head"),
+        },
+    ),
     "tile": Group(
         "`tiles.zarr/<digest>`",
         {

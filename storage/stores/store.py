@@ -98,6 +98,7 @@ class Store:
             },
             attrs=attributes,
         )
+        dataset = dataset.set_coords([name for name in attributes.get("coordinates", "").split() if name in dataset])
         if problems := schema.validate(attributes["kind"], dataset, partial=bool(without)):
             raise DamagedStoreError(f"{self.path / group}: {'; '.join(problems)}", self.path / group)
         return dataset
@@ -115,7 +116,10 @@ class Store:
             raise ValueError(f"not a valid {kind} group: {'; '.join(problems)}")
         draft = Draft(self.path / _DRAFTS / uuid4().hex, self.path / group, kind)
         names = [*map(str, dataset.variables), *later]
-        zarr.create_group(draft.path, attributes={**dataset.attrs, "kind": kind, "variables": names})
+        attributes = {**dataset.attrs, "kind": kind, "variables": names}
+        if others := [str(name) for name in dataset.coords if name not in dataset.dims]:
+            attributes["coordinates"] = " ".join(others)  # where xarray looks for them
+        zarr.create_group(draft.path, attributes=attributes)
         for name, variable in dataset.variables.items():
             sizes = [min(size, (chunks or {}).get(str(dim), size)) for dim, size in variable.sizes.items()]
             if sizes:

@@ -13,11 +13,11 @@ from python_calamine import CalamineError
 
 from oncosift.storage.digests import digest_bytes
 from oncosift.storage.errors import InputError, refuse_if_any
-from oncosift.storage.tables.text import decode, read_bytes
+from oncosift.storage.tables.text import decode, read_bytes, split_lines
 from oncosift.storage.tables.writing import ESCAPED
 
 _SEPARATORS = ",\t;|"
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 _HEADER_SEARCH = 200  # rows
 
 
@@ -35,7 +35,7 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column with this name in any letter case."""
-        return next((column for column in self.cells if _key(column) == _key(name)), None)
+        return next((column for column in self.cells if name_key(column) == name_key(name)), None)
 
     def require(self, name: str) -> None:
         if self.find(name) is None:
@@ -54,7 +54,7 @@ class Table:
 def read_table(path: Path, known: Collection[str]) -> Table:
     """The header is the first row with most of the `known` names, which get their usual spelling."""
     content = read_bytes(path)
-    is_workbook = path.suffix.lower() in _WORKBOOKS
+    is_workbook = path.suffix.lower() in WORKBOOKS
     grid = _workbook_grid(content, path, known) if is_workbook else _text_grid(decode(content), path, known)
     grid = grid.fillna("").apply(lambda column: column.str.strip().str.replace(ESCAPED, r"\1", regex=True))
     header, body = grid.iloc[0], grid.iloc[1:]
@@ -68,8 +68,8 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     if overflow.all() and body.iloc[:, 0].str.isdigit().all():  # R writes row numbers without a head
         body = body.shift(-1, axis=1, fill_value="")
         overflow = (body.iloc[:, width:] != "").any(axis=1)
-    named = header[header != ""].map(lambda name: _key(name) if _key(name) in known else name)
-    repeated = named[named.map(_key).duplicated()]
+    named = header[header != ""].map(lambda name: name_key(name) if name_key(name) in known else name)
+    repeated = named[named.map(name_key).duplicated()]
     refuse_if_any(path, (f"row {header.name}: the column '{name}' is there twice" for name in repeated))
     problems = [
         (row, f"row {row}: more cells than the header has; put quotes around a cell that holds the separator")
@@ -78,13 +78,13 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     return Table(path, body[named.index].set_axis(named.tolist(), axis=1), digest_bytes(content), problems)
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def _header_place(rows: Iterable[Iterable[str]], known: Collection[str]) -> tuple[int, int]:
     """How many known names the best row has, and minus its place, so that `max` prefers earlier rows."""
-    return max(((len({*map(_key, row)} & {*known}), -place) for place, row in enumerate(rows)), default=(0, 0))
+    return max(((len({*map(name_key, row)} & {*known}), -place) for place, row in enumerate(rows)), default=(0, 0))
 
 
 def _no_header(path: Path, known: Collection[str]) -> InputError:
@@ -92,7 +92,7 @@ def _no_header(path: Path, known: Collection[str]) -> InputError:
 
 
 def _text_grid(text: str, path: Path, known: Collection[str]) -> pd.DataFrame:
-    lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
+    lines = split_lines(text.replace("\0", ""))
     head = [line[: csv.field_size_limit()] for line in lines[:_HEADER_SEARCH]]
     places = {
         separator: _header_place(
@@ -107,7 +107,7 @@ def _text_grid(text: str, path: Path, known: Collection[str]) -> pd.DataFrame:
     lines = lines[first:]
     try:
         grid = pd.read_csv(
-            io.StringIO("".join(lines)),
+            io.StringIO("\n".join(lines)),
             sep=separator,
             names=range(max(line.count(separator) for line in lines) + 1),
             dtype=str,

@@ -1,6 +1,9 @@
 """The bytes of a user's file, and its text."""
 
+import lzma
+import zipfile
 import zlib
+from itertools import islice
 from pathlib import Path
 
 import fsspec
@@ -8,7 +11,8 @@ from bs4.dammit import UnicodeDammit
 
 from oncosift.storage.errors import InputError
 
-MAX_BYTES = 2 << 30
+MAX_BYTES = 8 << 30
+_PIECE = 64 << 20
 
 
 def read_bytes(path: Path) -> bytes:
@@ -16,14 +20,22 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as raw:
             codec = fsspec.utils.infer_compression(path.name)
-            content = fsspec.compression.compr[codec](raw, mode="rb").read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
+            file = fsspec.compression.compr[codec](raw, mode="rb")
+            content = b"".join(islice(iter(lambda: file.read(_PIECE), b""), MAX_BYTES // _PIECE + 1))
+    except EOFError:
+        raise InputError(f"{path} is truncated: its compressed data end early; download it again") from None
+    except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GiB, the limit for a table")
-    return bytes(content)
+    return content
 
 
 def decode(content: bytes) -> str:
     """By the byte-order mark; without one as UTF-8, or else as Windows-1252."""
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def split_lines(text: str) -> list[str]:
+    """At any system's line ends; `str.splitlines` would also split at separators within a cell."""
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")

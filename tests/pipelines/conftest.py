@@ -17,8 +17,10 @@ def scheduler():
 def oncosift(scheduler):
     """Runs a command in this process on a shared cluster, and checks its exit code."""
 
-    def run(*arguments, code=0):
-        result = CliRunner().invoke(main, [*map(str, arguments), "--profile", scheduler], catch_exceptions=False)
+    def run(*arguments, code=0, local=False):
+        result = CliRunner().invoke(
+            main, [*map(str, arguments), "--profile", "local" if local else scheduler], catch_exceptions=False
+        )
         assert result.exit_code == code, result.output
         assert "Traceback" not in result.output
         return result

@@ -1,0 +1,1 @@
+"""From raw expression values to a log scale fit for analysis."""

@@ -1,0 +1,60 @@
+"""Counts to log-CPM with TMM normalisation (Robinson and Oshlack 2010), as edgeR computes them."""
+
+import numpy as np
+
+from oncosift.ops.expression.ranks import average_ranks
+
+_LEAST_COUNT = 10
+_LEAST_TOTAL = 15
+_RATIO_TRIM, _ABUNDANCE_TRIM = 0.3, 0.05
+_PRIOR_COUNT = 2
+# Droplet libraries are too shallow for ten reads of any but a few genes.
+_SHALLOW_LIBRARY = 100_000
+
+
+def expressed(counts: np.ndarray, smallest_class: int) -> np.ndarray:
+    """Genes with about ten reads in as many samples as the smallest class has: `filterByExpr`."""
+    sizes = np.maximum(np.nansum(counts, axis=1), 1)
+    typical = np.median(sizes)
+    needed = smallest_class if smallest_class <= 10 else 10 + 0.7 * (smallest_class - 10)
+    enough = (
+        counts > 0
+        if typical < _SHALLOW_LIBRARY and counts.shape[0] > 100
+        else counts >= (_LEAST_COUNT * sizes / typical)[:, None]
+    )
+    return (enough.sum(axis=0) >= needed - 1e-9) & (np.nansum(counts, axis=0) >= _LEAST_TOTAL)
+
+
+def reference_sample(counts: np.ndarray) -> np.ndarray:
+    """The sample whose upper quartile is the most typical."""
+    quartiles = np.nanquantile(counts, 0.75, axis=1) / np.maximum(np.nansum(counts, axis=1), 1)
+    if np.median(quartiles) < 1e-20:
+        return counts[np.nansum(np.sqrt(counts), axis=1).argmax()]
+    return counts[np.abs(quartiles - quartiles.mean()).argmin()]
+
+
+def tmm_factors(counts: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Each sample against the reference alone, so a new sample needs no others."""
+    return np.array([_tmm_factor(sample, reference) for sample in counts])
+
+
+def _tmm_factor(sample: np.ndarray, reference: np.ndarray) -> float:
+    size, reference_size = np.nansum(sample), np.nansum(reference)
+    both = (sample > 0) & (reference > 0)
+    if not both.any():
+        return 1.0
+    own, other = sample[both] / size, reference[both] / reference_size
+    ratios = np.log2(own / other)
+    kept = np.ones(len(ratios), bool)
+    for values, trim in ((ratios, _RATIO_TRIM), (np.log2(own) + np.log2(other), _ABUNDANCE_TRIM)):
+        ranks, cut = average_ranks(values), np.floor(len(values) * trim)
+        kept &= (ranks >= cut + 1) & (ranks <= len(values) - cut)
+    variances = ((1 - own) / sample[both] + (1 - other) / reference[both])[kept]
+    return float(2 ** np.average(ratios[kept], weights=1 / variances)) if kept.any() and variances.all() else 1.0
+
+
+def log_cpm(counts: np.ndarray, sizes: np.ndarray, mean_size: float) -> np.ndarray:
+    """The added count grows with the library, so that zeros are alike in all samples."""
+    sizes = np.maximum(sizes, 1)[:, None]
+    prior = _PRIOR_COUNT * sizes / mean_size
+    return np.log2((counts + prior) / (sizes + 2 * prior) * 1e6)

@@ -1,0 +1,17 @@
+"""Ranks, without the import of scipy.stats, which takes longer than a small job."""
+
+import numpy as np
+
+
+def average_ranks(rows: np.ndarray) -> np.ndarray:
+    """Ranks from 1 within each row; ties share their mean. NaN ranks last, each on its own."""
+    order = np.argsort(rows, axis=-1)
+    ordered = np.take_along_axis(rows, order, axis=-1)
+    starts_run = np.ones(rows.shape, bool)
+    starts_run[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    starts = np.flatnonzero(starts_run)
+    lengths = np.diff(starts, append=rows.size)
+    ranks = np.empty(rows.shape)
+    shared = np.repeat(starts % rows.shape[-1] + (lengths + 1) / 2, lengths).reshape(rows.shape)
+    np.put_along_axis(ranks, order, shared, axis=-1)
+    return ranks

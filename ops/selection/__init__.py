@@ -1,0 +1,1 @@
+"""Choosing the genes that tell classes apart."""

@@ -1,0 +1,127 @@
+"""`oncosift genes …`: each command is a study with one stage named."""
+
+from typing import Any
+
+import click
+
+from oncosift.pipelines.cli.common import INPUT, given, options, reporting, run_options, run_settings
+
+_MATRIX = ("matrix", "samples", "label", "patient", "patient_pattern", "genes_in", "layer", "symbols")
+_PREPARE = ("scale", "transform", "max_missing", "filter_counts", "keep_constant", "keep_repeated")
+_RUN = ("out", "profile", "workers", "seed")
+
+
+def _choice(name: str, choices: str, help: str) -> Any:
+    return click.option(name, type=click.Choice(choices.split(), case_sensitive=False), help=help)
+
+
+def _split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    """One value is a list with commas; repeating the option allows names that hold commas."""
+    return [part.strip() for part in values[0].split(",")] if len(values) == 1 else [*values] or None
+
+
+def _list(*names: str, help: str) -> Any:
+    return click.option(*names, multiple=True, callback=_split, metavar="A,B", help=help)
+
+
+_scale = _choice("--scale", "counts linear log2 ln log10", "The values' scale.  [default: recognised]")
+_reading = options(
+    click.argument("matrix", type=INPUT),
+    click.option("--samples", type=INPUT, help="A sample table or a CLS file."),
+    click.option("--label", metavar="COLUMN", help="The classes: a column's name, first, last, header or none."),
+    click.option(
+        "--patient", metavar="COLUMN", help="The patients: a column's name, or `sample` for the samples' names."
+    ),
+    click.option("--patient-pattern", metavar="REGEX", help="The part of that column which names the patient."),
+    _choice("--genes-in", "rows columns", "The orientation, where the file does not show it."),
+    click.option("--layer", help="The h5ad layer, MATLAB variable or workbook sheet."),
+    click.option(
+        "--symbols", metavar="FILE|COLUMN", help="A table from probes to gene symbols, or the matrix's own column."
+    ),
+    _scale,
+)
+_preparing = options(
+    _reading,
+    _list("--classes", help="Use only these classes."),
+    _choice("--transform", "log-cpm log arcsinh rank none", "[default: by the scale]"),
+    click.option("--max-missing", type=float, help="Leave out genes with a larger share missing.  [default: 0.5]"),
+    click.option(
+        "--filter-counts/--no-filter-counts", default=None, help="Leave out genes with few counts.  [default: yes]"
+    ),
+    click.option("--keep-constant", is_flag=True, default=None, help="Keep genes that never vary."),
+    click.option(
+        "--keep-repeated", is_flag=True, default=None, help="Keep every row of a gene, not only the brightest."
+    ),
+)
+_correlation = _choice("--correlation", "pearson spearman", "[default: pearson]")
+
+
+@click.group()
+def genes() -> None:
+    """Gene networks, gene selection, tests and tumour classifiers."""
+
+
+def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return given(**{name: values.pop(name, None) for name in names})
+
+
+def _run(stage: str | None, values: dict[str, Any]) -> None:
+    """The options that are left once the shared ones are taken are the stage's own."""
+    running = {name: values.pop(name) for name in _RUN}
+    settings = _take(values, (*_MATRIX, "classes")) | {"prepare": _take(values, _PREPARE)}
+    with reporting():
+        run_settings({"genes": settings | ({stage: given(**values)} if stage else {})}, **running)
+
+
+@genes.command("import")
+@_reading
+@run_options()
+def import_matrix(**values: Any) -> None:
+    """Read MATRIX into a Zarr store, and say what was understood."""
+    _run(None, values)
+
+
+@genes.command()
+@_correlation
+@click.option(
+    "--threshold", metavar="NUMBER|mean|significance", help="The least mutual information.  [default: significance]"
+)
+@click.option("--alpha", type=float, help="The chance of any false edge, for `significance`.  [default: 0.05]")
+@click.option("--block-genes", type=int, help="Genes in a block; it has no effect on the edges.  [default: 4096]")
+@_preparing
+@run_options()
+def network(**values: Any) -> None:
+    """Link each gene to its partner of highest mutual information (C3NET)."""
+    _run("network", values)
+
+
+@genes.command()
+@click.option("--count", type=int, help="How many genes.  [default: 20]")
+@click.option(
+    "--method", "--preset", type=click.Choice(["graph", "paper", "pairs", "mrmr", "anova"]), help="[default: graph]"
+)
+@click.option("--resamples", type=int, help="Runs behind each gene's selection frequency.  [default: 20]")
+@_choice("--graph", "c3net euclidean manhattan correlation", "C3NET, or nearest neighbours by a distance.")
+@_correlation
+@click.option("--threshold", metavar="NUMBER|mean|significance", help="C3NET's least mutual information.")
+@click.option("--neighbours", type=int, help="Of the nearest-neighbour graphs.  [default: 3]")
+@click.option("--signed/--unsigned", default=None, help="Whether edges carry the sign of the correlation.")
+@_choice("--response", "low-pass high-pass high-pass-ramp", "The filter's shape.")
+@click.option("--order", type=int, help="The filter's order.  [default: 5]")
+@_choice("--picking", "top mrmr pairs", "How genes are picked from their scores.")
+@_preparing
+@run_options()
+def select(**values: Any) -> None:
+    """Choose the genes that best tell the classes apart."""
+    _run("select", values)
+
+
+@genes.command()
+@click.option("--reference", required=True, metavar="LABEL", help="The class that the others are compared with.")
+@_list("--covariates", "--covariate", help="Columns to adjust for, such as batch.")
+@click.option("--trend/--no-trend", default=None, help="Let the prior variance follow the mean.  [default: for counts]")
+@_preparing
+@run_options()
+def compare(**values: Any) -> None:
+    """Test every gene for a difference from the reference class."""
+    _run("compare", values)

@@ -1,0 +1,190 @@
+"""The matrix that a study names, the samples that an analysis uses, and their prepared values."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncosift.ops.expression.preparation import PREPARATION_VERSION, REASONS, Preparation, Recipe, fit_preparation
+from oncosift.ops.expression.scales import DESCRIPTIONS, Scale, recognise_scale
+from oncosift.pipelines.genes.settings import MatrixSettings
+from oncosift.pipelines.run import Outcome, Run
+from oncosift.storage.digests import digest_values
+from oncosift.storage.errors import InputError
+from oncosift.storage.matrices.expression import Expression, MatrixSource, read_expression
+from oncosift.storage.matrices.matrix import Skipped
+from oncosift.storage.matrices.samples import class_columns
+
+MAX_CLASSES = 100
+_FEWEST_SAMPLES = 3
+
+
+@contextmanager
+def as_input_error(path: Path) -> Iterator[None]:
+    """The mathematics refuses unfit data with a ValueError that names the cause."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def read_matrix(run: Run, settings: MatrixSettings, annotations: tuple[str, ...] = ()) -> Expression:
+    fields = {name: getattr(settings, name) for name in MatrixSettings.model_fields}
+    expression = read_expression(MatrixSource(**fields, annotations=annotations))
+    run.inputs[str(settings.matrix)] = expression.digest()
+    return expression
+
+
+def expression(run: Run) -> Expression:
+    return read_matrix(run, run.genes, run.genes.compare.covariates if run.genes.compare else ())
+
+
+def scale_of(expression: Expression, given: Scale | None) -> Scale:
+    scale = given or recognise_scale(expression.dataset["expression"].to_numpy())
+    return "ln" if scale == "log2" and not given and expression.dataset.attrs["natural_log"] else scale
+
+
+def class_counts(labels: np.ndarray) -> str:
+    counts = Counter(labels).most_common()
+    return ", ".join(f"{name or 'no label'} {count}" for name, count in counts[:12]) + ", …" * (len(counts) > 12)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    path: Path
+    expression: Expression
+    rows: np.ndarray
+    recipe: Recipe
+    key: dict[str, str]  # what any analysis of it depends on
+    left_out: list[Skipped]
+    supervised: bool
+
+    def of_samples(self, name: str) -> np.ndarray:
+        return self.expression.dataset[name].to_numpy()[self.rows]
+
+    @cached_property
+    def raw(self) -> np.ndarray:
+        values = self.expression.dataset["expression"].to_numpy()
+        return values if len(self.rows) == len(values) else values[self.rows]
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        return sorted(
+            {*self.of_samples("label")}, key=lambda name: (len(name) if name.isdigit() else 0, name.casefold())
+        )
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return pd.Index(self.class_names).get_indexer(self.of_samples("label"))
+
+    @cached_property
+    def patients(self) -> np.ndarray:
+        """A number for each patient. A sample without one is a patient of its own."""
+        named = self.of_samples("patient")
+        return np.unique(
+            np.where(named == "", -1 - np.arange(len(named)), pd.factorize(named)[0]), return_inverse=True
+        )[1]
+
+    @cached_property
+    def symbols(self) -> np.ndarray:
+        return pd.factorize(self.expression.dataset["symbol"].to_numpy())[0]
+
+    def gene_names(self, columns: np.ndarray) -> np.ndarray:
+        return self.expression.dataset["gene" if self.recipe.keep_repeated else "symbol"].to_numpy()[columns]
+
+    @cached_property
+    def _fitted(self) -> tuple[Preparation, np.ndarray, np.ndarray]:
+        with as_input_error(self.path):
+            return fit_preparation(self.raw, self.recipe, self.classes if self.supervised else None, self.symbols)
+
+    def prepared(self, outcome: Outcome, impute: bool = True) -> tuple[Preparation, np.ndarray, np.ndarray]:
+        """The step fitted on all these samples, their values and the genes' names. `outcome` hears what it did."""
+        preparation, values, reasons = self._fitted
+        dropped = np.flatnonzero(reasons)
+        names = self.expression.dataset["gene"].to_numpy()[dropped]
+        outcome.excluded += self.left_out
+        outcome.excluded += [
+            (name, None, REASONS[why], "gene") for name, why in zip(names, reasons[dropped], strict=True)
+        ]
+        outcome.findings.append(
+            f"Prepared {len(values):,} samples × {values.shape[1]:,} genes as {DESCRIPTIONS[preparation.scale]}, "
+            f"with the transform {preparation.transform}."
+            + "".join(
+                f" Genes left out as {REASONS[why]}: {count:,}."
+                for why, count in sorted(Counter(reasons[dropped]).items())
+            )
+            + "".join(
+                f" Samples left out as {why}: {count}."
+                for why, count in Counter(item[2] for item in self.left_out).items()
+            )
+        )
+        return preparation, preparation.filled(values) if impute else values, self.gene_names(preparation.columns)
+
+
+def all_samples(run: Run) -> Cohort:
+    """Those of the chosen classes, if the study chooses."""
+    data, settings = run.once(expression), run.genes
+    labels = data.dataset["label"].to_numpy()
+    chosen = [find_class(name, labels, settings.matrix) for name in settings.classes]
+    recipe = Recipe(**settings.prepare.model_dump() | {"scale": scale_of(data, settings.prepare.scale)})
+    key = {
+        "the matrix": run.inputs[str(settings.matrix)],
+        "the choice of classes": digest_values(sorted(chosen)),
+        "the preparation": digest_values(vars(recipe), PREPARATION_VERSION),
+    }
+    cohort = Cohort(settings.matrix, data, np.arange(len(labels)), recipe, key, [], False)
+    cohort = _without(cohort, np.isnan(cohort.raw).all(axis=1), "empty", "it has no values")
+    if recipe.scale == "counts":
+        cohort = _without(cohort, ~(cohort.raw > 0).any(axis=1), "empty", "it has no counts")
+    if chosen:
+        cohort = _without(
+            cohort, ~np.isin(cohort.of_samples("label"), chosen), "not chosen", "its class is not among `classes`"
+        )
+    if len(cohort.rows) < _FEWEST_SAMPLES:
+        raise InputError(
+            f"{settings.matrix}: {_FEWEST_SAMPLES} or more samples are needed, and there are {len(cohort.rows)}"
+        )
+    return cohort
+
+
+def labelled_samples(run: Run) -> Cohort:
+    cohort = run.once(all_samples)
+    labels = cohort.of_samples("label")
+    _require_labels(labels, cohort.path, class_columns(cohort.expression.annotations()))
+    cohort = _without(cohort, labels == "", "unlabelled", "it has no label")
+    alone = ~pd.Index(cohort.of_samples("label")).duplicated(keep=False)
+    cohort = _without(cohort, alone, "alone in their class", "a class needs two samples")
+    if not 2 <= len(cohort.class_names) <= MAX_CLASSES:
+        raise InputError(
+            f"{cohort.path}: from 2 to {MAX_CLASSES} classes of two or more samples are needed; "
+            f"the labels are {class_counts(labels)}"
+        )
+    return replace(cohort, supervised=True)
+
+
+def find_class(name: str, labels: np.ndarray, path: Path) -> str:
+    _require_labels(labels, path, [])
+    found = [label for label in {*labels} if label.casefold() == " ".join(name.split()).casefold()]
+    if not found:
+        raise InputError(f"{path} has no class '{name}'; the labels are {class_counts(labels)}")
+    return str(found[0])
+
+
+def _require_labels(labels: np.ndarray, path: Path, candidates: list[str]) -> None:
+    if (labels == "").all():
+        hint = f" Columns that could hold them: {', '.join(candidates[:30])}" if candidates else ""
+        raise InputError(
+            f"{path}: the samples have no labels; give --label, with --samples if they are in another file.{hint}"
+        )
+
+
+def _without(cohort: Cohort, dropped: np.ndarray, reason: str, detail: str) -> Cohort:
+    if not dropped.any():
+        return cohort
+    items: list[Skipped] = [(name, None, reason, detail) for name in cohort.of_samples("sample")[dropped]]
+    return replace(cohort, rows=cohort.rows[~dropped], left_out=cohort.left_out + items)

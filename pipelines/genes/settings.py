@@ -1,0 +1,102 @@
+"""The `genes` part of a study."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, ValidationInfo, WrapValidator, field_validator, model_validator
+
+from oncosift.ops.expression.preparation import Transform
+from oncosift.ops.expression.scales import Scale
+from oncosift.pipelines.settings import InputPath, Listed, Named, Settings, one_message
+
+Names = Annotated[tuple[str, ...], Listed]
+Correlation = Literal["pearson", "spearman"]
+Threshold = Annotated[
+    Annotated[float, Field(ge=0)] | Literal["mean", "significance"],
+    WrapValidator(one_message("give a mutual information of 0 or more, mean or significance")),
+]
+
+
+class MatrixSettings(Settings):
+    matrix: InputPath
+    samples: InputPath | None = None
+    label: str | None = None
+    patient: str | None = None
+    patient_pattern: str | None = None
+    genes_in: Literal["rows", "columns"] | None = None
+    layer: str | None = None
+    symbols: Path | str | None = None
+
+    @field_validator("symbols", mode="plain")
+    @classmethod
+    def _file_or_column(cls, value: Any, info: ValidationInfo) -> Path | str | None:
+        path = ((info.context or {}).get("folder", Path()) / Path(str(value)).expanduser()).absolute()
+        return None if value is None else path if path.is_file() else str(value)
+
+    @model_validator(mode="after")
+    def _pattern_is_usable(self) -> Self:
+        if self.patient_pattern is not None and self.patient is None:
+            raise ValueError("`patient_pattern` needs `patient`, a column or `sample`")
+        try:
+            re.compile(self.patient_pattern or "")
+        except re.error as error:
+            raise ValueError(f"`patient_pattern` is no regular expression: {error}") from None
+        return self
+
+
+class PrepareSettings(Settings):
+    scale: Scale | None = None
+    transform: Transform | None = None
+    max_missing: float = Field(0.5, ge=0, le=1)
+    filter_counts: bool = True
+    keep_constant: bool = False
+    keep_repeated: bool = False
+
+
+class NetworkSettings(Settings):
+    correlation: Correlation = "pearson"
+    threshold: Threshold = "significance"
+    alpha: float = Field(0.05, gt=0, lt=1)
+    block_genes: PositiveInt = 4096
+
+
+class SelectSettings(Settings):
+    """What is not given comes from the method."""
+
+    method: Literal["graph", "paper", "pairs", "mrmr", "anova"] = "graph"
+    count: PositiveInt = 20
+    resamples: int = Field(20, ge=0, le=10_000)
+    picking: Literal["top", "mrmr", "pairs"] | None = None
+    graph: Literal["c3net", "euclidean", "manhattan", "correlation"] | None = None
+    correlation: Correlation | None = None
+    threshold: Threshold | None = None
+    neighbours: int | None = Field(None, ge=1, le=100)
+    signed: bool | None = None
+    response: Literal["low-pass", "high-pass", "high-pass-ramp"] | None = None
+    order: int | None = Field(None, ge=1, le=100)
+
+    def filter_changes(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"method", "count", "resamples", "picking"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _graph_settings_need_a_graph(self) -> Self:
+        if self.method not in ("graph", "paper") and self.filter_changes():
+            raise ValueError(
+                f"the method {self.method} uses no graph, so {', '.join(self.filter_changes())} cannot apply"
+            )
+        return self
+
+
+class CompareSettings(Settings):
+    reference: str
+    covariates: Names = ()
+    trend: bool | None = None
+
+
+class GeneSettings(MatrixSettings):
+    classes: Names = ()
+    prepare: Annotated[PrepareSettings, Named] = PrepareSettings()
+    network: Annotated[NetworkSettings | None, Named] = None
+    select: Annotated[SelectSettings | None, Named] = None
+    compare: Annotated[CompareSettings | None, Named] = None
