@@ -15,7 +15,7 @@ from oncosift.pipelines.record import LOG, RECORD_FILES, StageRecord, write_reco
 from oncosift.pipelines.run import RESULTS, Outcome, Plan, Run
 from oncosift.pipelines.stages import named_stages
 from oncosift.pipelines.study import Study
-from oncosift.storage.errors import DamagedStoreError
+from oncosift.storage.errors import DamagedStoreError, InputError
 from oncosift.storage.folder import OutputFolder
 
 log = logging.getLogger("oncosift")
@@ -102,6 +102,8 @@ def _recorded(run: Run, records: list[StageRecord]) -> Iterator[None]:
         log.debug("the run failed", exc_info=True)
         if isinstance(error, DamagedStoreError):
             _set_aside(run, records, error)
+        elif not isinstance(error, InputError):
+            error.add_note(f"The details are in {run.folder.path / LOG}.")
         write_record(run, records, started, "failed", str(error) or type(error).__name__)
         raise
     finally:

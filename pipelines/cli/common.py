@@ -78,7 +78,7 @@ def reporting() -> Iterator[None]:
         sys.exit(1)
     except Exception as error:
         expected = isinstance(error, InputError | DamagedStoreError | ClusterError | OSError)
-        message = str(error) if expected else f"{type(error).__name__}: {error} (run.log has the details)"
+        message = str(error) if expected else f"{type(error).__name__}: {error}"
         click.echo("\n".join([f"error: {message}", *getattr(error, "__notes__", [])]), err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:

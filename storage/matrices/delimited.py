@@ -1,8 +1,10 @@
 """Lines of delimited text as a grid."""
 
 import csv
+import os
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,13 +22,15 @@ from oncosift.storage.tables.writing import ESCAPED
 _SEPARATORS = "\t;,| "
 _SNIFFED_LINES = 120
 _SNIFFED_CELLS = 50
+_PIECE_CELLS, _LEAST_PIECE_ROWS = 1 << 20, 256
+_CONTENT = re.compile(r'[^\t;,| "]')
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 Line = tuple[int, str]  # its number in the file, and its text
 
 
 def filled_lines(lines: list[str]) -> list[Line]:
-    return [(number, line) for number, line in enumerate(lines, 1) if line.lstrip('\t;,| "')]
+    return [(number, line) for number, line in enumerate(lines, 1) if _CONTENT.search(line)]
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -97,40 +101,47 @@ def read_grid(path: Path, layout: Layout) -> Grid:
     separator, lines = layout.separator, [line for _, line in layout.body]
     if separator == " ":
         separator, lines = "\t", ["\t".join(split(line, " ")) for line in lines]
-    content = "\n".join([*lines, ""]).encode()
     sniffed = [split(line, separator) for line in lines[:3]]
     textual = {0} | {place for row in sniffed for place, cell in enumerate(row[: layout.width]) if is_word(cell)}
-    for as_text in (textual, set(range(layout.width))):
+    values = np.empty((layout.width, len(lines)))
+    for as_text in (sorted(textual), [*range(layout.width)]):
         try:
-            table = _parse(content, separator, layout.width, as_text)
-            break
+            text = _parse(lines, separator, as_text, values)
         except pa.ArrowInvalid as error:
             failure = error
-    else:
-        raise _ragged(path, layout, failure)
-    values = np.empty((layout.width, table.num_rows))
-    text = {}
-    for place, column in enumerate(table.columns):
-        if place in as_text:
-            text[place] = pd.Series(pd.array(column, dtype=str))
         else:
-            values[place] = column.to_numpy()
-    return Grid.of(path, layout.heads, values, text, np.array([number for number, _ in layout.body]))
+            return Grid.of(path, layout.heads, values, text, np.array([number for number, _ in layout.body]))
+    raise _ragged(path, layout, failure)
 
 
-def _parse(content: bytes, separator: str, width: int, as_text: set[int]) -> pa.Table:
-    types = {str(place): pa.string() if place in as_text else pa.float64() for place in range(width)}
-    return arrow_csv.read_csv(
-        pa.py_buffer(content),
-        arrow_csv.ReadOptions(column_names=[*types], block_size=max(8 << 20, 2048 * width)),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content),
-        arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS),
-    )
+def _parse(lines: list[str], separator: str, as_text: list[int], values: np.ndarray) -> dict[int, pd.Series]:
+    """Fills in the other columns of `values`. Pieces keep Arrow's own copies small, and threads busy."""
+    numeric = np.setdiff1d(np.arange(len(values)), as_text)
+    types = {str(place): pa.float64() for place in range(len(values))} | {str(place): pa.string() for place in as_text}
+    conversion = arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS)
+
+    def parse_piece(start: int) -> pa.Table:
+        piece = lines[start : start + step]
+        content = "\n".join([*piece, ""]).encode()
+        reading = arrow_csv.ReadOptions(column_names=[*types], block_size=len(content) + 1, use_threads=False)
+        table = arrow_csv.read_csv(pa.py_buffer(content), reading, arrow_csv.ParseOptions(delimiter=separator), conversion)
+        if table.num_rows != len(piece):
+            raise pa.ArrowInvalid("a cell holds a line break")
+        if len(numeric):
+            tensor = table.select(numeric.tolist()).to_batches()[0].to_tensor(null_to_nan=True, row_major=False)
+            values[numeric, start : start + step] = tensor.to_numpy().T
+        return table.select(as_text)
+
+    step = max(_PIECE_CELLS // len(values), _LEAST_PIECE_ROWS)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        text = pa.concat_tables(pool.map(parse_piece, range(0, len(lines), step)))
+    return {place: pd.Series(pd.array(column, dtype=str)) for place, column in zip(as_text, text.columns, strict=True)}
 
 
 def _ragged(path: Path, layout: Layout, error: Exception) -> InputError:
     for number, line in layout.body:
         if (count := len(split(line, layout.separator))) != layout.width:
             cause = "; is the file cut short?" if number == layout.body[-1][0] and count < layout.width else ""
+            cause = "; a quote is not closed on its line" if line.count('"') % 2 else cause
             return InputError(f"{path}: row {number} has {count} cells, and the others have {layout.width}{cause}")
     return InputError(f"{path}: {error}")

@@ -22,7 +22,7 @@ from oncosift.storage.tables.cells import one_spelling
 from oncosift.storage.tables.text import decode, read_bytes, split_lines
 
 GROUP = "expression"
-_CHUNK_GENES = 2048
+_CHUNK_GENES = 1024
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,12 @@ class _Axis:
     def data(self) -> np.ndarray:
         return ~self.describes & ~self.empty
 
+    @property
+    def picker(self) -> slice | np.ndarray:
+        """A slice if the data lie together, which spares a copy of the matrix."""
+        places = np.flatnonzero(self.data)
+        return slice(places[0], places[-1] + 1) if np.ptp(places) < len(places) else places
+
 
 def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
     name_column = _name_column(grid, hints, known) if known.name_column is None else known.name_column
@@ -71,8 +77,7 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
     classes = _classes_in_heads(samples, hints)
     _check_cells(grid, columns, rows)
 
-    values = grid.values if columns.data.all() else grid.values[columns.data]
-    values = values if rows.data.all() else values[:, rows.data]
+    values = grid.values[columns.picker][:, rows.picker]
     matrix = Matrix(
         values if genes is rows else values.T,
         _frame("sample", samples, genes, name_column if genes is columns else None),
@@ -105,7 +110,7 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
     """The first column that holds anything, if it holds names."""
     if not grid.text:
         return None
-    first = int(np.argmax(grid.is_text.any(axis=1) | ~np.isnan(grid.values).all(axis=1)))
+    first = next((k for k, own in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(own).all()), 0)
     head, cells = grid.heads[first] if grid.heads else None, grid.column(first)
     if first == known.label_column or (head and word(head) in {*LABEL_WORDS, word(hints.label or "")}):
         return None
@@ -120,21 +125,23 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
 
 
 def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Axis]:
-    has_number = ~np.isnan(grid.values)
-    text_columns = grid.is_text.sum(axis=1) > has_number.sum(axis=1)
+    textual = [*grid.text]  # no other column holds a word
+    text_columns = np.zeros(len(grid.values), bool)
+    text_columns[textual] = grid.is_text[textual].sum(axis=1) > (~np.isnan(grid.values[textual])).sum(axis=1)
     # A column of "1,234" is numbers in need of a message, not a description.
     for place in text_columns.nonzero()[0]:
         text_columns[place] = not re.fullmatch(r"[-+−(]?[\d.,]+[-)%]?", grid.column(place)[grid.is_text[place]][0])
     text_columns[[*known.annotation_columns, *([] if name_column is None else [name_column])]] = True
-    words, numbers = grid.is_text[~text_columns].sum(axis=0), has_number[~text_columns].sum(axis=0)
-    text_rows = (words > 1) & (numbers == 0)
+    text_rows = grid.is_text[[place for place in textual if not text_columns[place]]].sum(axis=0) > 1
     for place in text_rows.nonzero()[0]:
-        text_rows[place] = any(re.search(r"[^\W\deE]", cell) for cell in grid.row(place)[~text_columns])
+        text_rows[place] = np.isnan(grid.values[~text_columns, place]).all() and any(
+            re.search(r"[^\W\deE]", cell) for cell in grid.row(place)[~text_columns]
+        )
     text_rows[[*known.annotation_rows]] = True
     heads = grid.heads or []
     row_names = [] if name_column is None else grid.column(name_column).tolist()
-    nameless = np.array([not head for head in heads] or [True] * len(text_columns))
-    empty_columns = nameless & ~has_number.any(axis=1) & ~grid.is_text.any(axis=1)
+    empty_columns = np.array([not head for head in heads] or [True] * len(text_columns))
+    empty_columns[empty_columns] = (np.isnan(grid.values[empty_columns]) & ~grid.is_text[empty_columns]).all(axis=1)
     return (
         _Axis("column", heads, grid.column, text_columns, empty_columns),
         _Axis("row", row_names, grid.row, text_rows, np.zeros(len(text_rows), bool)),
@@ -164,7 +171,9 @@ def _classes_in_heads(samples: _Axis, hints: Hints) -> np.ndarray | None:
 def _check_cells(grid: Grid, columns: _Axis, rows: _Axis) -> None:
     if not columns.data.any() or not rows.data.any():
         raise InputError(f"{grid.path} holds no measurements, only names and annotations")
-    wrong = (grid.is_text | np.isinf(grid.values)) & columns.data[:, None] & rows.data
+    wrong = np.isinf(grid.values)
+    wrong[[*grid.text]] |= grid.is_text[[*grid.text]]
+    wrong[~columns.data], wrong[:, ~rows.data] = False, False
     count = np.count_nonzero(wrong)
     problems = [
         f"row {grid.lines[row]}, column '{columns.name(column)}': {why_no_number(grid.column(column)[row])}"

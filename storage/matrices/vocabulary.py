@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 LABEL_WORDS = (
@@ -46,6 +47,7 @@ _COMMON_GENES = {"ACTB", "GAPDH", "TP53", "EGFR", "MYC", "KRAS", "BRCA1", "PTEN"
 _SAMPLE_NAME = re.compile(r"(TCGA|GTEX|TARGET)[-._]|GSM\d|[SED]R[RSX]\d{5}|.+\.(bam|sam|cel)$", re.I)
 
 
+@lru_cache(1 << 17)
 def word(name: str) -> str:
     return _NO_LETTER.sub("", name.casefold())
 

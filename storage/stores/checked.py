@@ -14,6 +14,7 @@ from zarr.storage import LocalStore
 
 from oncosift.storage.errors import DamagedStoreError
 
+_FLOAT_LEVEL = -50  # measurements barely compress, so only their runs are worth the time
 _EVERY_CHUNK: Any = {"write_empty_chunks": True}
 
 
@@ -43,7 +44,7 @@ def create_array(
         shape=tuple(shape),
         dtype=str if dtype.kind in "OUT" else dtype,
         chunks=tuple(max(size, 1) for size in chunks),
-        compressors=(ZstdCodec(level=1), Crc32cCodec()),
+        compressors=(ZstdCodec(level=_FLOAT_LEVEL if dtype.kind == "f" else 1), Crc32cCodec()),
         dimension_names=tuple(dims),
         attributes={"long_name": meaning},
         config=_EVERY_CHUNK,

@@ -17,17 +17,21 @@ _PIECE = 64 << 20
 
 def read_bytes(path: Path) -> bytes:
     """Decompressed, if the name says that it is compressed."""
+    too_large = InputError(f"{path} holds more than {MAX_BYTES >> 30} GiB, the limit for a table")
     try:
         with path.open("rb") as raw:
             codec = fsspec.utils.infer_compression(path.name)
-            file = fsspec.compression.compr[codec](raw, mode="rb")
-            content = b"".join(islice(iter(lambda: file.read(_PIECE), b""), MAX_BYTES // _PIECE + 1))
+            file, size = fsspec.compression.compr[codec](raw, mode="rb"), path.stat().st_size
+            if size > MAX_BYTES:
+                raise too_large
+            pieces = iter(lambda: file.read(max(size, _PIECE)), b"")
+            content = b"".join(islice(pieces, MAX_BYTES // max(size, _PIECE) + 1))
     except EOFError:
         raise InputError(f"{path} is truncated: its compressed data end early; download it again") from None
     except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GiB, the limit for a table")
+        raise too_large
     return content
 
 
