@@ -11,6 +11,7 @@ from oncosift.pipelines.engine import Engine
 from oncosift.pipelines.genes.settings import GeneSettings
 from oncosift.pipelines.images.settings import ImageSettings
 from oncosift.pipelines.study import Study
+from oncosift.storage.errors import InputError
 from oncosift.storage.folder import OutputFolder
 from oncosift.storage.stores.checked import create_array, open_array
 from oncosift.storage.stores.store import Store
@@ -57,6 +58,12 @@ class Run:
     @property
     def cache(self) -> Store:
         return self.once(_cache)
+
+    def check_replaceable(self, name: str, kind: str) -> None:
+        """A model of images must not silently replace one of genes, or the reverse."""
+        path = self.folder.path / name
+        if (path / "zarr.json").exists() and (found := Store(path).attributes("").get("oncosift", kind)) != kind:
+            raise InputError(f"{path} holds an oncosift {found}; use another --out")
 
     def share(self, array: np.ndarray, light: bool) -> Any:
         """An array that tasks can slice by rows: itself for light work, else a Zarr copy for this run."""

@@ -19,6 +19,10 @@ STAGES = {
     "network": ("genes", "network", "genes.network"),
     "select": ("genes", "select", "genes.select"),
     "differential": ("genes", "compare", "genes.compare"),
+    "factorize": ("genes", "factorize", "genes.factorize"),
+    "evaluate": ("genes", "evaluate", "genes.evaluate"),
+    "learn": ("genes", "train", "genes.train"),
+    "classify": ("genes", "predict", "genes.predict"),
 }
 
 

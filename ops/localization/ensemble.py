@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oncosift.ops.localization.folds import Splits
 from oncosift.ops.localization.linear import LinearSet, fit_linear, log_loss
 from oncosift.ops.localization.sda import StepwiseDiscriminant
 from oncosift.ops.localization.svm import SvmSet, fit_svms
+from oncosift.ops.statistics.folds import Splits
 
 # Raise this whenever the same data and settings would give another model.
 LEARNING_VERSION = 1

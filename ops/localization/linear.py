@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from oncosift.ops.localization.scaling import training_range
+from oncosift.ops.statistics.scaling import training_range
 
 _INTERCEPT_PENALTY = 1e-4  # keeps the log-odds finite for a label that a fold lacks
 

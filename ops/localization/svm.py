@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oncosift.ops.localization.scaling import scaled, training_range
 from oncosift.ops.localization.sda import label_set_groups
 from oncosift.ops.localization.smo import solve_path
+from oncosift.ops.statistics.scaling import scaled, training_range
 
 MAX_TRAINING_SAMPLES = 5000  # the kernel matrix then takes 100 MB
 _SCORED_AT_ONCE = 2048

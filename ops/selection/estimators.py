@@ -54,6 +54,13 @@ class MrmrSelector(_GeneSelector):
         return METHODS["mrmr"]
 
 
+class PairSelector(_GeneSelector):
+    """mRMR in which each pick serves the pairs of classes that are least separated so far."""
+
+    def _method(self) -> Method:
+        return METHODS["pairs"]
+
+
 class GraphFilterSelector(_GeneSelector):
     """Scores each gene's signal after a filter on the gene network.
 

@@ -7,10 +7,10 @@ _NO_SCATTER = 1e-12  # of the total: a perfect separator gets a large score, not
 
 def class_scatter(signals: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each signal's scatter between classes, and within them."""
-    members = np.eye(classes.max() + 1)[classes]
+    members = np.eye(classes.max() + 1, dtype=signals.dtype)[classes]
     centred = signals - signals.mean(axis=1, keepdims=True)
     between = (centred @ members) ** 2 @ (1 / np.maximum(members.sum(axis=0), 1))
-    return between, np.maximum(np.einsum("ij,ij->i", centred, centred) - between, 0)
+    return between.astype(float), np.maximum(np.einsum("ij,ij->i", centred, centred) - between, 0, dtype=float)
 
 
 def scatter_ratio(between: np.ndarray, within: np.ndarray, classes: np.ndarray) -> np.ndarray:

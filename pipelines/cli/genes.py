@@ -125,3 +125,76 @@ def select(**values: Any) -> None:
 def compare(**values: Any) -> None:
     """Test every gene for a difference from the reference class."""
     _run("compare", values)
+
+
+def _other_matrix(values: dict[str, Any], name: str) -> None:
+    """A second matrix is read like the first, apart from its samples' classes and patients."""
+    path = values.pop(name)
+    values[name] = path and given(matrix=path, **{key: values[key] for key in ("genes_in", "layer", "symbols")})
+
+
+@genes.command()
+@_choice("--method", "nmf gnmf rgnmf lgnmf", "[default: lgnmf]")
+@_list("--rank", help="One rank, or several to take the most stable of.  [default: 20]")
+@click.option("--restarts", type=int, help="Random starts for each rank, which give its stability.  [default: 10]")
+@click.option("--top", type=int, help="Genes to list for each metagene.  [default: 20]")
+@click.option("--project", type=INPUT, help="Another matrix, whose samples get coordinates too.")
+@_preparing
+@run_options()
+def factorize(**values: Any) -> None:
+    """Find metagenes, and each sample's coordinates on them."""
+    _other_matrix(values, "project")
+    _run("factorize", values)
+
+
+_chain = options(
+    _list("--selector", help="none, graph, paper, pairs, mrmr or anova.  [default: none]"),
+    _list("--count", help="Genes to select.  [default: 20]"),
+    _list("--reducer", help="none, nmf, gnmf, rgnmf, lgnmf, pca or lle.  [default: none]"),
+    _list("--rank", help="Dimensions to reduce to.  [default: 20]"),
+    _list(
+        "--classifier",
+        help="auto, lcsr-lsc, lcsr-c, src, nnls, lsrc, knn, svm, naive-bayes, random-forest or lda. "
+        "Any step takes settings, as in knn:n_neighbors=1.  [default: auto]",
+    ),
+)
+
+
+@genes.command()
+@_chain
+@_choice("--validation", "stratified grouped half", "[default: stratified]")
+@click.option("--group-by", metavar="COLUMN", help="Also keep each of its values, such as a batch, in one fold.")
+@click.option("--folds", type=int, help="[default: 10]")
+@click.option("--repeats", type=int, help="[default: 5]")
+@click.option("--permutations", type=int, help="Shuffles of the labels, for a p-value.  [default: 0]")
+@_preparing
+@run_options()
+def evaluate(**values: Any) -> None:
+    """Cross-validate a chain of steps, or every combination of several."""
+    _run("evaluate", values)
+
+
+@genes.command()
+@_chain
+@click.option("--shared-with", type=INPUT, help="Use only the genes that this matrix has too.")
+@_preparing
+@run_options()
+def train(**values: Any) -> None:
+    """Train one chain on all labelled samples, and write model.zarr."""
+    _other_matrix(values, "shared_with")
+    _run("train", values)
+
+
+@genes.command()
+@click.argument("model", type=INPUT)
+@click.option(
+    "--recentre", is_flag=True, help="Move each gene to its training mean and spread; for a similar mix of classes."
+)
+@click.option(
+    "--max-missing-genes", type=float, help="Refuse if a larger share of the model's genes is absent.  [default: 0.1]"
+)
+@_reading
+@run_options()
+def predict(**values: Any) -> None:
+    """Classify the samples of MATRIX with MODEL."""
+    _run("predict", values)

@@ -1,7 +1,7 @@
 """The matrix that a study names, the samples that an analysis uses, and their prepared values."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,9 +12,10 @@ import pandas as pd
 
 from oncosift.ops.expression.preparation import PREPARATION_VERSION, REASONS, Preparation, Recipe, fit_preparation
 from oncosift.ops.expression.scales import DESCRIPTIONS, Scale, recognise_scale
+from oncosift.ops.statistics.folds import joined_groups
 from oncosift.pipelines.genes.settings import MatrixSettings
 from oncosift.pipelines.run import Outcome, Run
-from oncosift.storage.digests import digest_values
+from oncosift.storage.digests import digest_bytes, digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.expression import Expression, MatrixSource, read_expression
 from oncosift.storage.matrices.matrix import Skipped
@@ -41,12 +42,17 @@ def read_matrix(run: Run, settings: MatrixSettings, annotations: tuple[str, ...]
 
 
 def expression(run: Run) -> Expression:
-    return read_matrix(run, run.genes, run.genes.compare.covariates if run.genes.compare else ())
+    return read_matrix(run, run.genes, run.genes.annotations)
 
 
 def scale_of(expression: Expression, given: Scale | None) -> Scale:
     scale = given or recognise_scale(expression.dataset["expression"].to_numpy())
     return "ln" if scale == "log2" and not given and expression.dataset.attrs["natural_log"] else scale
+
+
+def patient_numbers(named: np.ndarray) -> np.ndarray:
+    """A sample without a named patient is a patient of its own."""
+    return np.unique(np.where(named == "", -1 - np.arange(len(named)), pd.factorize(named)[0]), return_inverse=True)[1]
 
 
 def class_counts(labels: np.ndarray) -> str:
@@ -63,6 +69,7 @@ class Cohort:
     key: dict[str, str]  # what any analysis of it depends on
     left_out: list[Skipped]
     supervised: bool
+    genes_left_out: Sequence[Skipped] = ()
 
     def of_samples(self, name: str) -> np.ndarray:
         return self.expression.dataset[name].to_numpy()[self.rows]
@@ -84,11 +91,12 @@ class Cohort:
 
     @cached_property
     def patients(self) -> np.ndarray:
-        """A number for each patient. A sample without one is a patient of its own."""
-        named = self.of_samples("patient")
-        return np.unique(
-            np.where(named == "", -1 - np.arange(len(named)), pd.factorize(named)[0]), return_inverse=True
-        )[1]
+        return patient_numbers(self.of_samples("patient"))
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """What may not be split across folds: one patient's samples, and identical samples."""
+        return joined_groups(self.patients, np.array([digest_bytes(row.tobytes()) for row in self.raw]))
 
     @cached_property
     def symbols(self) -> np.ndarray:
@@ -107,7 +115,7 @@ class Cohort:
         preparation, values, reasons = self._fitted
         dropped = np.flatnonzero(reasons)
         names = self.expression.dataset["gene"].to_numpy()[dropped]
-        outcome.excluded += self.left_out
+        outcome.excluded += [*self.left_out, *self.genes_left_out]
         outcome.excluded += [
             (name, None, REASONS[why], "gene") for name, why in zip(names, reasons[dropped], strict=True)
         ]

@@ -94,9 +94,77 @@ class CompareSettings(Settings):
     trend: bool | None = None
 
 
+class FactorizeSettings(Settings):
+    method: Literal["nmf", "gnmf", "rgnmf", "lgnmf"] = "lgnmf"
+    rank: Annotated[tuple[PositiveInt, ...], Listed] = Field((20,), min_length=1, max_length=100)
+    restarts: int = Field(10, ge=0, le=1000)
+    top: PositiveInt = 20
+    smoothness: float | None = Field(None, ge=0)
+    neighbours: PositiveInt | None = None
+    low_rank: float | None = Field(None, ge=0)
+    sparsity: float | None = Field(None, ge=0)
+    rescale: bool | None = None
+    project: MatrixSettings | None = None
+
+
+class ChainGrid(Settings):
+    """Every combination of its lists is a chain."""
+
+    selector: Names = Field(("none",), min_length=1)
+    count: Annotated[tuple[PositiveInt, ...], Listed] = ()
+    reducer: Names = Field(("none",), min_length=1)
+    rank: Annotated[tuple[PositiveInt, ...], Listed] = ()
+    classifier: Names = Field(("auto",), min_length=1)
+
+
+class EvaluateSettings(ChainGrid):
+    grids: tuple[ChainGrid, ...] = ()
+    validation: Literal["stratified", "grouped", "half"] = "stratified"
+    group_by: str | None = None
+    folds: int = Field(10, ge=2)
+    repeats: int = Field(5, ge=1, le=1000)
+    permutations: int = Field(0, ge=0, le=10_000)
+
+    @model_validator(mode="after")
+    def _grids_stand_alone(self) -> Self:
+        if self.grids and self.model_fields_set & {*ChainGrid.model_fields}:
+            raise ValueError("with `grids`, the steps belong inside each grid")
+        return self
+
+
+class TrainSettings(ChainGrid):
+    shared_with: MatrixSettings | None = None
+
+
+class PredictSettings(Settings):
+    model: InputPath | None = None
+    cohort: MatrixSettings | None = None
+    scale: Scale | None = None
+    recentre: bool = False
+    max_missing_genes: float = Field(0.1, ge=0, lt=1)
+
+
 class GeneSettings(MatrixSettings):
     classes: Names = ()
     prepare: Annotated[PrepareSettings, Named] = PrepareSettings()
     network: Annotated[NetworkSettings | None, Named] = None
     select: Annotated[SelectSettings | None, Named] = None
     compare: Annotated[CompareSettings | None, Named] = None
+    factorize: Annotated[FactorizeSettings | None, Named] = None
+    evaluate: Annotated[EvaluateSettings | None, Named] = None
+    train: Annotated[TrainSettings | None, Named] = None
+    predict: Annotated[PredictSettings | None, Named] = None
+
+    @model_validator(mode="after")
+    def _prediction_has_its_inputs(self) -> Self:
+        if self.predict and bool(self.predict.model) == bool(self.train):
+            raise ValueError("`predict` needs either a `model` or a `train` stage")
+        if self.predict and self.train and not self.predict.cohort:
+            raise ValueError("`predict` needs a `cohort`: the training samples cannot test their own model")
+        return self
+
+    @property
+    def annotations(self) -> tuple[str, ...]:
+        """The heads that the study names as describing samples."""
+        grouping = self.evaluate.group_by if self.evaluate else None
+        return (*(self.compare.covariates if self.compare else ()), *filter(None, [grouping]))

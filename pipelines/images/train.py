@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from oncosift.ops.localization.folds import Validation
+from oncosift.ops.statistics.folds import Validation
 from oncosift.pipelines.images import features, fit_arrays, model
 from oncosift.pipelines.images.inputs import image_inputs, is_training_row
 from oncosift.pipelines.images.learning import Fitted, combined, fit_members
@@ -19,6 +19,7 @@ from oncosift.storage.stores.store import Store
 
 
 def plan(run: Run) -> Plan:
+    run.check_replaceable(model.MODEL, model.KIND)
     return Plan(model_recipe(run), (model.MODEL, *VALIDATION_TABLES), partial(_train, run))
 
 

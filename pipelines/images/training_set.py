@@ -9,7 +9,7 @@ from oncosift.ops.imaging.features import feature_names
 from oncosift.ops.imaging.lbp import LBP_NAMES
 from oncosift.ops.localization.decision import MAX_LABELS
 from oncosift.ops.localization.ensemble import LEARNING_VERSION
-from oncosift.ops.localization.folds import Splits, Validation, joined_groups, plan_validation, tuning_splits
+from oncosift.ops.statistics.folds import Splits, Validation, joined_groups, plan_validation, tuning_splits
 from oncosift.pipelines.images import features
 from oncosift.pipelines.images.calibration import calibration_digests
 from oncosift.pipelines.images.inputs import ImageInputs, group_names, image_inputs, is_training_row

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from oncosift.ops.localization.decision import decide
-from oncosift.ops.localization.folds import Validation
 from oncosift.ops.localization.metrics import multilabel_metrics
+from oncosift.ops.statistics.folds import Validation
 from oncosift.pipelines.images.label_tables import joined_labels, score_columns
 from oncosift.pipelines.images.training_set import TrainingSet
 from oncosift.pipelines.run import Outcome, Run

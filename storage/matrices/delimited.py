@@ -124,7 +124,9 @@ def _parse(lines: list[str], separator: str, as_text: list[int], values: np.ndar
         piece = lines[start : start + step]
         content = "\n".join([*piece, ""]).encode()
         reading = arrow_csv.ReadOptions(column_names=[*types], block_size=len(content) + 1, use_threads=False)
-        table = arrow_csv.read_csv(pa.py_buffer(content), reading, arrow_csv.ParseOptions(delimiter=separator), conversion)
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content), reading, arrow_csv.ParseOptions(delimiter=separator), conversion
+        )
         if table.num_rows != len(piece):
             raise pa.ArrowInvalid("a cell holds a line break")
         if len(numeric):

@@ -39,15 +39,17 @@ def symbols_of(matrix: Matrix, source: Path | str) -> pd.Series:
     return symbols.mask(unusable, probes.to_series())
 
 
-def _from_table(probes: pd.Index, path: Path) -> pd.Series:
-    def keys(names: pd.Series) -> pd.Series:
-        return names.str.casefold().str.replace(r"^(ens[a-z]*\d+)\.\d+$", r"\1", regex=True)
+def gene_keys(names: pd.Series) -> pd.Series:
+    """Equal for names that differ in letter case or in an Ensembl version."""
+    return names.str.casefold().str.replace(r"^(ens[a-z]*\d+)\.\d+$", r"\1", regex=True)
 
-    rows, wanted = read_rows(path), keys(probes.to_series())
-    matches = rows.apply(lambda column: wanted.isin(keys(column)).sum())
+
+def _from_table(probes: pd.Index, path: Path) -> pd.Series:
+    rows, wanted = read_rows(path), gene_keys(probes.to_series())
+    matches = rows.apply(lambda column: wanted.isin(gene_keys(column)).sum())
     if not matches.max():
         raise InputError(f"{path} names none of the matrix's genes, such as '{probes[0]}'")
-    names = keys(rows[matches.idxmax()])
+    names = gene_keys(rows[matches.idxmax()])
     others = rows.drop(columns=matches.idxmax())
     if others.shape[1] > 1:
         others = with_header(others)

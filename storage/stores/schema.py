@@ -96,6 +96,21 @@ GROUPS = {
             "gene_field": Variable("gene_field", "text", "the annotation's head"),
         },
     ),
+    "classifier": Group(
+        "`model.zarr/classifier`",
+        {
+            "gene": Variable("gene", "text", "a row of the training matrix that preparation reads"),
+            "symbol": Variable("gene", "text", "its symbol"),
+            "reference": Variable("gene", "float", "the counts of TMM's reference sample", True),
+            "used": Variable("used", "integer", "the genes that the classifier sees, as places in `gene`"),
+            "fill": Variable("used", "float", "their training medians, for missing values"),
+            "training": Variable("sample used", "float", "the prepared training values"),
+            "sample": Variable("sample", "text", "the training sample's name"),
+            "class_number": Variable("sample", "integer", "its class, as a place in `class`"),
+            "group": Variable("sample", "integer", "equal for one patient's samples and for identical ones"),
+            "class": Variable("class", "text", "the class's name"),
+        },
+    ),
     "tile": Group(
         "`tiles.zarr/<digest>`",
         {

@@ -7,8 +7,8 @@ from sklearn.svm import SVC
 
 from oncosift.ops.localization import svm
 from oncosift.ops.localization.ensemble import SvmChoice, fit_member
-from oncosift.ops.localization.folds import tuning_splits
 from oncosift.ops.localization.linear import fit_linear
+from oncosift.ops.statistics.folds import tuning_splits
 
 
 def problem(seed, samples=150, width=6):

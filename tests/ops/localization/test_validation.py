@@ -7,8 +7,8 @@ from scipy import optimize, stats
 from sklearn import metrics
 
 from oncosift.ops.localization.decision import decide, fit_threshold
-from oncosift.ops.localization.folds import ALWAYS_TRAINED, joined_groups, plan_validation, tuning_splits
 from oncosift.ops.localization.metrics import multilabel_metrics
+from oncosift.ops.statistics.folds import ALWAYS_TRAINED, joined_groups, plan_validation, tuning_splits
 
 
 @given(arrays(float, (5, 4), elements=st.integers(-4, 4)), st.sampled_from([0, 1, 2.5, np.inf]))

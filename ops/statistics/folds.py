@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 Splits = list[tuple[np.ndarray, np.ndarray]]
 ALWAYS_TRAINED = -1
@@ -21,10 +19,12 @@ class Validation:
 
 def joined_groups(groups: np.ndarray, twins: np.ndarray) -> np.ndarray:
     """Group numbers in which rows that share a group, or a value of `twins`, are together."""
+    from scipy.sparse import coo_array, csgraph
+
     first, second = (np.unique(values, return_inverse=True)[1] for values in (groups, twins))
     second = second + first.max() + 1
     graph = coo_array((np.ones(len(first)), (first, second)), shape=(second.max() + 1,) * 2)
-    return connected_components(graph, directed=False)[1][first]
+    return csgraph.connected_components(graph, directed=False)[1][first]
 
 
 def plan_validation(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> Validation:
@@ -32,7 +32,7 @@ def plan_validation(labels: np.ndarray, groups: np.ndarray, folds: int, seed: in
     testable = np.isin(groups, groups[~_sole_carriers(labels, groups)])
     assigned = np.full(len(labels), ALWAYS_TRAINED)
     if testable.any():
-        assigned[testable] = _assign(labels[testable], groups[testable], folds, seed)
+        assigned[testable] = assign_folds(labels[testable], groups[testable], folds, seed)
     estimable = testable.copy()
     for fold in range(assigned.max() + 1):
         held_out = assigned == fold
@@ -43,7 +43,7 @@ def plan_validation(labels: np.ndarray, groups: np.ndarray, folds: int, seed: in
 def tuning_splits(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> Splits:
     """Splits that test every row once. A label confined to one group can only be tuned row by row."""
     units = np.where(_sole_carriers(labels, groups), groups.max() + 1 + np.arange(len(groups)), groups)
-    assigned = _assign(labels, units, folds, seed)
+    assigned = assign_folds(labels, units, folds, seed)
     return [((assigned != fold).nonzero()[0], (assigned == fold).nonzero()[0]) for fold in np.unique(assigned)]
 
 
@@ -59,7 +59,7 @@ def _sole_carriers(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return labels @ (_by_group(labels, groups)[1].sum(axis=0) == 1)
 
 
-def _assign(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
+def assign_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """Groups with rare labels go first, each to the fold that has least of its labels, then fewest rows."""
     index, present = _by_group(labels, groups)
     if len(present) <= folds:

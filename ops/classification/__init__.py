@@ -1,0 +1,1 @@
+"""Tumour classifiers, and their validation."""

@@ -1,0 +1,161 @@
+"""The stage `classify`: a model's calls on a new cohort, once the cohort has been checked against it."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncosift.ops.classification.accuracy import weighted_share
+from oncosift.ops.classification.chains import NONE, fit_step
+from oncosift.ops.classification.novelty import familiarity, recentred
+from oncosift.pipelines.genes.cohort import as_input_error, expression, patient_numbers, read_matrix
+from oncosift.pipelines.genes.evaluate import CHAIN_VERSIONS
+from oncosift.pipelines.genes.matching import prepare_like
+from oncosift.pipelines.genes.model import Model, model_name
+from oncosift.pipelines.genes.settings import PredictSettings
+from oncosift.pipelines.genes.train import model_recipe
+from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.storage.digests import digest_values
+from oncosift.storage.errors import InputError
+from oncosift.storage.matrices.expression import Expression
+
+TABLE = "tables/predictions.tsv"
+UNCLASSIFIABLE = "unclassifiable"
+_LARGE_SHIFT = 0.75  # within-class standard deviations
+_FEWEST_TO_RECENTRE = 10
+_EXPLAINING = 5
+
+
+def plan(run: Run) -> Plan:
+    settings = required(run.genes.predict)
+    data = read_matrix(run, settings.cohort) if settings.cohort else run.once(expression)
+    path = (settings.cohort or run.genes).matrix
+    if not settings.cohort:
+        settings = settings.model_copy(update={"scale": settings.scale or run.genes.prepare.scale})
+    model = Model.open(settings.model) if settings.model else None
+    identity = digest_values(model_recipe(run)) if model is None else model.dataset.attrs["identity"]
+    if settings.model:
+        run.inputs[str(settings.model)] = identity
+    recipe = {
+        "the model": identity,
+        "the cohort": run.inputs[str(path)],
+        "the prediction settings": digest_values(settings.model_dump(exclude={"model", "cohort"}), CHAIN_VERSIONS),
+    }
+    return Plan(recipe, (TABLE,), partial(_predict, run, model, data, path, settings))
+
+
+def _predict(
+    run: Run, model: Model | None, data: Expression, path: Path, settings: PredictSettings, outcome: Outcome
+) -> None:
+    model = model or Model.open(run.folder.path / model_name(run))
+    if tuple(model.dataset.attrs["versions"]) != CHAIN_VERSIONS:
+        outcome.findings.append(
+            "The model was trained by another version of the algorithms, so its calls may differ a little from then."
+        )
+    train, new, sparse = _comparable(model, data, path, settings, outcome)
+    check = familiarity(train, model["class_number"], new)
+    if check.shift > _LARGE_SHIFT:
+        outcome.findings.append(
+            f"Do not trust these calls yet: the cohort has a batch shift of {check.shift:.1f} within-class standard deviations "
+            "from the training set. Use --recentre if it has a similar mix of classes, or train with --transform rank."
+        )
+    elif not np.isnan(check.shift):
+        outcome.findings.append(
+            f"The cohort lies {check.shift:.2f} within-class standard deviations from the training set."
+        )
+    with as_input_error(path):
+        table = _calls(model, train, new)
+    unlike = (check.distances > 1) | sparse
+    table.insert(0, "sample", data.dataset["sample"].to_numpy())
+    table.insert(1, "predicted", table["best_class"].mask(unlike, UNCLASSIFIABLE))
+    table.insert(4, "distance", check.distances)
+    labels = data.dataset["label"].to_numpy()
+    run.write_table(TABLE, table.assign(label=labels) if labels.any() else table)
+    counts = table["predicted"].value_counts()
+    outcome.findings.append(
+        f"Classified {len(table):,} samples: {', '.join(f'{name} {count}' for name, count in counts.items())}."
+    )
+    outcome.findings += _accuracy(table, labels, patient_numbers(data.dataset["patient"].to_numpy()), model["class"])
+
+
+def _comparable(
+    model: Model, data: Expression, path: Path, settings: PredictSettings, outcome: Outcome
+) -> tuple[np.ndarray, ...]:
+    """The training and the new values on the genes that both have, and which new samples are mostly missing."""
+    preparation, attributes = model.preparation, model.dataset.attrs
+    if not attributes["named_genes"] and data.dataset.sizes["gene"] != attributes["matrix_genes"]:
+        raise InputError(
+            f"{path} has {data.dataset.sizes['gene']:,} genes; the model's were {attributes['matrix_genes']:,}, without names"
+        )
+    matched = prepare_like(
+        preparation, model["gene"], model["symbol"], attributes["named_genes"], data, path, settings.scale
+    )
+    outcome.findings += matched.notes
+    absent = model["gene"][preparation.kept][matched.absent]
+    outcome.excluded += [(gene, None, "missing gene", f"{path.name} lacks it") for gene in absent]
+    lacks = f"lacks {len(absent):,} of the model's {len(matched.absent):,} genes, such as {', '.join(absent[:5])}"
+    if matched.absent.mean() > settings.max_missing_genes:
+        raise InputError(
+            f"{path} {lacks}. At most {settings.max_missing_genes:.0%} may be missing; "
+            f"train with --shared-with {path.name}, or map its probes with --symbols"
+        )
+    if len(absent):
+        outcome.findings.append(f"The cohort {lacks}; the classifier was fitted without these missing genes.")
+    train, new = (values[:, ~matched.absent] for values in (model["training"], preparation.filled(matched.values)))
+    if settings.recentre:
+        if len(new) < _FEWEST_TO_RECENTRE:
+            raise InputError(f"{path}: recentring needs {_FEWEST_TO_RECENTRE} or more samples")
+        new = recentred(train, new)
+        outcome.findings.append(
+            "Each gene was moved to its training mean and spread, which assumes a similar mix of classes."
+        )
+    return train, new, np.isnan(matched.values[:, ~matched.absent]).mean(axis=1) > 0.5
+
+
+def _calls(model: Model, train: np.ndarray, new: np.ndarray) -> pd.DataFrame:
+    chain, names = model.chain, model["class"]
+    known = model["class_number"], model["group"], model.dataset.attrs["seed"]
+    if chain.reducer != NONE:
+        reducer = fit_step("reducer", chain.reducer, train, *known)
+        train, new = reducer.transform(train), reducer.transform(new)
+    classifier = fit_step("classifier", chain.classifier, train, *known)
+    best = classifier.predict(new)
+    table = pd.DataFrame({"confidence": np.nan, "best_class": names[best]})
+    if hasattr(classifier, "predict_proba"):
+        shares = classifier.predict_proba(new)
+        table = table.assign(confidence=shares[np.arange(len(best)), best]).join(
+            pd.DataFrame(shares, columns="score_" + names)
+        )
+    if hasattr(classifier, "explain"):
+        explanation = classifier.explain(new)
+        table = table.join(pd.DataFrame(explanation.residuals, columns="residual_" + names))
+        described = model["sample"] + " (" + names[model["class_number"]] + ")"
+        table["explained_by"] = [
+            "; ".join(
+                f"{described[k]} {code[k]:.3f}" for k in np.argsort(-code, kind="stable")[:_EXPLAINING] if code[k] > 0
+            )
+            for code in explanation.codes
+        ]
+    return table
+
+
+def _accuracy(table: pd.DataFrame, labels: np.ndarray, patients: np.ndarray, classes: np.ndarray) -> list[str]:
+    truth = pd.Series(labels, dtype=str).str.casefold()
+    known = truth.isin([name.casefold() for name in classes]).to_numpy()
+    lines = []
+    if foreign := sorted({*labels[~known]} - {""}):
+        lines.append(
+            f"The model has no class {', '.join(foreign[:10])}, so those samples do not count in the accuracy."
+        )
+    if known.any():
+        called, forced = (
+            (table[column].str.casefold() == truth).to_numpy()[known] for column in ("predicted", "best_class")
+        )
+        share = weighted_share(called, patients[known])
+        lines.append(
+            f"Accuracy on the {known.sum():,} labelled samples is {share.value:.1%} (95% interval {share.interval[0]:.1%} to {share.interval[1]:.1%})."
+            + f" With the best class for unclassifiable ones it is {forced.mean():.1%}."
+            * bool((forced != called).any())
+        )
+    return lines

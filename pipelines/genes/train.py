@@ -1,0 +1,93 @@
+"""The stage `learn`: one chain fitted on all labelled samples, as model.zarr."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from oncosift.ops.classification.chains import NONE, Chain, fit_step, predict_chains
+from oncosift.pipelines.genes import model
+from oncosift.pipelines.genes.cohort import Cohort, as_input_error, labelled_samples, read_matrix
+from oncosift.pipelines.genes.evaluate import CHAIN_VERSIONS
+from oncosift.pipelines.genes.grids import chains_of, check_sample_count
+from oncosift.pipelines.genes.matching import gene_places
+from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.storage.digests import digest_values
+from oncosift.storage.errors import InputError
+from oncosift.storage.folder import replace_folder
+from oncosift.storage.stores.store import Store
+
+
+def plan(run: Run) -> Plan:
+    run.check_replaceable(model.model_name(run), model.KIND)
+    chains = chains_of(required(run.genes.train))
+    if len(chains) > 1:
+        raise InputError(f"a model has one chain, and {len(chains)} were named; `genes evaluate` compares several")
+    return Plan(
+        model_recipe(run), (model.model_name(run),), partial(_train, run, run.once(_training_samples), chains[0])
+    )
+
+
+def model_recipe(run: Run) -> dict[str, str]:
+    settings, cohort = required(run.genes.train), run.once(_training_samples)
+    return cohort.key | {
+        "the genes shared": digest_values(cohort.expression.dataset["gene"].to_numpy().tolist()),
+        "the chain": digest_values(settings.model_dump(exclude={"shared_with"}), CHAIN_VERSIONS),
+        "the seed": digest_values(run.study.seed),
+    }
+
+
+def _training_samples(run: Run) -> Cohort:
+    cohort, other = run.once(labelled_samples), required(run.genes.train).shared_with
+    check_sample_count(cohort)
+    if other is None:
+        return cohort
+    dataset = cohort.expression.dataset
+    shared = gene_places(dataset["gene"].to_numpy(), dataset["symbol"].to_numpy(), read_matrix(run, other)) >= 0
+    if not shared.any():
+        raise InputError(
+            f"{cohort.path} and {other.matrix} share no gene; --symbols can give probes their genes' names"
+        )
+    unshared = [
+        (gene, None, "not shared", f"{other.matrix.name} lacks it") for gene in dataset["gene"].to_numpy()[~shared]
+    ]
+    return replace(
+        cohort, expression=replace(cohort.expression, dataset=dataset.isel(gene=shared)), genes_left_out=unshared
+    )
+
+
+def _train(run: Run, cohort: Cohort, chain: Chain, outcome: Outcome) -> None:
+    preparation, values, _ = cohort.prepared(outcome)
+    known, seed = (cohort.classes, cohort.groups), run.study.seed
+    with as_input_error(cohort.path):
+        chosen = np.arange(values.shape[1])
+        if chain.selector != NONE:
+            selector = fit_step("selector", chain.selector, values, *known, seed)
+            if getattr(selector, "filtered", False):
+                raise ValueError("a model takes its genes' own values, so `filtered` cannot apply")
+            chosen = selector.get_support(indices=True)
+        # A chain that cannot be fitted must fail now, not when the model is used.
+        predict_chains([replace(chain, selector=NONE)], values[:, chosen], *known, values[:1, chosen], seed)
+    dataset = cohort.expression.dataset
+    arrays = {name: dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol")} | {
+        "training": values,
+        "sample": cohort.of_samples("sample"),
+        "class": np.array(cohort.class_names, object),
+        "class_number": cohort.classes,
+        "group": cohort.groups,
+    }
+    attributes = {
+        "identity": digest_values(model_recipe(run)),
+        "chain": vars(chain),
+        "seed": seed,
+        "versions": CHAIN_VERSIONS,
+        "named_genes": dataset.attrs["named_genes"],
+        "matrix_genes": dataset.sizes["gene"],
+    }
+    store = Store.create(run.folder.draft(), model.KIND)
+    store.write(model.GROUP, model.GROUP, model.Model.of(preparation, chosen, arrays, attributes).dataset)
+    store.close()
+    replace_folder(store.path, run.folder.path / model.model_name(run))
+    outcome.findings.append(
+        f"Trained {chain} on {len(values):,} samples and {len(chosen):,} genes. `genes evaluate` measures its accuracy."
+    )
