@@ -26,7 +26,9 @@ FOLDS = list(KFold(10, shuffle=True, random_state=0).split(VALUES))
 
 def ours(method: str) -> None:
     for train, test in FOLDS:
-        RepresentationClassifier(method, gene_weights=False).fit(VALUES[train], CLASSES[train]).predict(VALUES[test])
+        RepresentationClassifier(method, gene_weights=False, complement=False).fit(
+            VALUES[train], CLASSES[train]
+        ).predict(VALUES[test])
 
 
 def per_sample(method: str) -> None:
@@ -72,6 +74,5 @@ if __name__ == "__main__":
         rows.append((f"{method} in 10 folds", own, name, peer, peer / own))
     print_table("Seconds", ("work", "oncosift", "peer", "its seconds", "ratio"), [*rows, *factorization()])
     with tempfile.TemporaryDirectory() as out:
-        print(
-            f"\n`genes evaluate`, whole process: {oncosift('genes', 'evaluate', source('11_Tumors').matrix, '--out', out):.1f} s"
-        )
+        took = oncosift("genes", "evaluate", source("11_Tumors").matrix, "--out", out)
+    print(f"\n`genes evaluate`, whole process: {took:.1f} s")

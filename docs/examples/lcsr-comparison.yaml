@@ -7,10 +7,10 @@ genes:
     classifier:
       - auto
       - lcsr-lsc
-      - lcsr-lsc:gene_weights=false:components=100
-      - lcsr-c:gene_weights=false:components=100
-      - src:gene_weights=false:components=100
-      - nnls:gene_weights=false:components=100
-      - lsrc:gene_weights=false:components=100
+      - lcsr-lsc-paper
+      - lcsr-c-paper
+      - src-paper
+      - nnls-paper
+      - lsrc-paper
       - knn:n_neighbors=1
       - svm

@@ -1,4 +1,4 @@
-"""The default classifier: a blend of ridge classifiers, weighted by cross-validation on the training set."""
+"""The default classifier: a blend of ridge classifiers, chosen by cross-validation on the training set."""
 
 from collections.abc import Iterator
 from typing import Any, Self
@@ -7,13 +7,16 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from oncosift.ops.classification.base import Classifier
-from oncosift.ops.classification.coding import sparse_codes
 from oncosift.ops.selection.ranking import top_genes
 from oncosift.ops.selection.scores import f_scores
 from oncosift.ops.statistics.folds import assign_folds
 
-_RIDGE = 0.01  # of a sample's mean squared length
 _PANEL = 50
+# For all genes alike, weighted by √F, weighted by F, and the panel; as shares of a sample's mean squared length.
+_RIDGES = (0.01, 0.01, 0.01, 0.3)
+_USUAL_BLEND = np.array([1, 1, 1, 0]) / 3
+_CLEARLY_BETTER = 2.0  # standard errors
+_WORTHWHILE = 0.02  # of log-loss; a smaller gain changes no call
 _FEWEST_GENES_TO_LEVEL = 50  # with fewer, a sample's own mean and spread are signal
 _INNER_FOLDS = 5
 _MOST_INNER_SAMPLES = 1000
@@ -23,8 +26,8 @@ _SHARPNESS = np.geomspace(0.25, 32, 43)
 class AutoClassifier(Classifier):
     """Its chains differ in whether each sample is levelled, and in how much they favour genes of high F.
 
-    Half of the blend is their plain mean, and half is fitted to their out-of-fold scores, which also
-    calibrate the probabilities. `groups` keeps one patient's samples in one inner fold.
+    Out-of-fold scores choose the blend and calibrate the probabilities. `groups` keeps one patient's
+    samples in one inner fold.
     """
 
     def __init__(self, random_state: int = 0) -> None:
@@ -43,16 +46,11 @@ class AutoClassifier(Classifier):
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         folds = assign_folds(targets[rows] > 0, groups[rows], _INNER_FOLDS, self.random_state or 0)
         scores = _out_of_fold(views[:, rows], classes[rows], targets[rows], folds)
-        flat = (scores - targets.mean(axis=0)).reshape(len(scores), -1)
-        fitted = sparse_codes(flat @ flat.T, (flat @ (targets[rows] - targets.mean(axis=0)).ravel())[None])[0]
-        self.blend_ = (fitted / fitted.sum() if fitted.any() else 1 / len(fitted)) / 2 + np.full(
-            len(fitted), 0.5 / len(fitted)
-        )
-        self.sharpness_ = _calibrated(np.tensordot(self.blend_, scores, 1), targets[rows])
+        self.blend_, self.sharpness_ = _chosen_blend(scores, targets[rows], len(views))
         chains = [
-            weights[:, None] ** 2 * (view.T @ _duals(_gram(view, weights), targets))
+            weights[:, None] ** 2 * (view.T @ _duals(_gram(view, weights), targets, ridge))
             for view in views
-            for weights in _gene_weights(view, classes)
+            for weights, ridge in zip(_gene_weights(view, classes), _RIDGES, strict=True)
         ]
         self.coef_ = (
             (np.array(chains) * self.blend_[:, None, None]).reshape(len(views), -1, *chains[0].shape).sum(axis=1)
@@ -85,9 +83,9 @@ def _gram(standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (weighted @ weighted.T).astype(np.float64)
 
 
-def _duals(gram: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _duals(gram: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
     """For a Gram matrix of centred samples. Weights of unit length give it a mean diagonal of 1."""
-    return np.linalg.solve(gram + _RIDGE * np.eye(len(gram)), targets - targets.mean(axis=0))
+    return np.linalg.solve(gram + ridge * np.eye(len(gram)), targets - targets.mean(axis=0))
 
 
 def _out_of_fold(views: np.ndarray, classes: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -100,12 +98,27 @@ def _out_of_fold(views: np.ndarray, classes: np.ndarray, targets: np.ndarray, fo
                 gram = _gram(view, weights)
                 gram -= gram[train].mean(axis=0)
                 gram = (gram - gram[:, train].mean(axis=1, keepdims=True))[:, train]
-                scores = gram[test] @ _duals(gram[train], targets[train]) + targets[train].mean(axis=0)
+                scores = gram[test] @ _duals(gram[train], targets[train], _RIDGES[kind]) + targets[train].mean(axis=0)
                 by_chain.setdefault((place, kind), np.empty(targets.shape))[test] = scores
     return np.array([*by_chain.values()])
 
 
-def _calibrated(scores: np.ndarray, targets: np.ndarray) -> float:
-    """Targets are softened by one pseudo-sample, or a flawless validation would claim certainty."""
+def _chosen_blend(scores: np.ndarray, targets: np.ndarray, views: int) -> tuple[np.ndarray, float]:
+    """The usual blend, unless one weighting alone is clearly better. Small samples cannot fit free weights."""
+    blends = np.tile(np.vstack([_USUAL_BLEND, np.eye(len(_RIDGES))]), views) / views
+    sharpness, losses = zip(*(_calibrated(own, targets) for own in np.tensordot(blends, scores, 1)), strict=True)
+    gains = losses[0] - np.array(losses)
+    clear = gains.mean(axis=1) > _CLEARLY_BETTER * gains.std(axis=1) / np.sqrt(len(targets)) + _WORTHWHILE
+    best = int(np.argmax(gains.mean(axis=1) * clear))
+    return blends[best], sharpness[best]
+
+
+def _calibrated(scores: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+    """The best sharpness, and each sample's log-loss at it.
+
+    Targets are softened by one pseudo-sample, or a flawless validation would claim certainty.
+    """
     softened = (targets * len(targets) + 1 / targets.shape[1]) / (len(targets) + 1)
-    return float(_SHARPNESS[np.argmax([np.vdot(softened, log_softmax(own * scores, axis=1)) for own in _SHARPNESS])])
+    losses = -(softened * log_softmax(_SHARPNESS[:, None, None] * scores, axis=2)).sum(axis=2)
+    best = losses.sum(axis=1).argmin()
+    return float(_SHARPNESS[best]), losses[best]

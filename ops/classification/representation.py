@@ -41,7 +41,9 @@ class RepresentationClassifier(Classifier):
     """LCSR-LSC, LCSR-C, SRC, NNLS or LSRC: the class whose own coefficients leave the least residual.
 
     Genes are scaled to 0..1 and never centred, because centred samples sum to zero and any one is
-    then a mix of the others. `components` keeps that many uncentred principal axes.
+    then a mix of the others. With `complement` a gene also enters as 1 minus itself; otherwise unit
+    length would erase a class that is merely lower in all its markers. `components` keeps that many
+    uncentred principal axes.
     """
 
     def __init__(
@@ -50,9 +52,11 @@ class RepresentationClassifier(Classifier):
         *,
         penalty: float | None = None,
         gene_weights: bool = True,
+        complement: bool = True,
         components: int | None = None,
     ) -> None:
-        self.method, self.penalty, self.gene_weights, self.components = method, penalty, gene_weights, components
+        self.method, self.penalty, self.components = method, penalty, components
+        self.gene_weights, self.complement = gene_weights, complement
 
     def fit(self, X: Any, y: Any) -> Self:
         X, self.training_classes_ = self._training_data(X, y)
@@ -70,7 +74,13 @@ class RepresentationClassifier(Classifier):
 
     def _unit(self, X: np.ndarray) -> np.ndarray:
         values = unit_range(X, self.limits_)
-        values *= self.weights_
+        if self.complement:
+            # x − ½ and one constant column have the products of (x, 1 − x), at half the width.
+            values -= 0.5
+            values *= self.weights_
+            values = np.column_stack([values, np.full(len(values), np.linalg.norm(self.weights_) / 2)])
+        else:
+            values *= self.weights_
         values = values if self.axes_ is None else values @ self.axes_.T
         values /= np.maximum(np.sqrt(np.einsum("ij,ij->i", values, values)), 1e-300)[:, None]
         return values

@@ -16,6 +16,7 @@ from oncosift.ops.selection.estimators import AnovaSelector, GraphFilterSelector
 from oncosift.ops.selection.methods import METHODS as SELECTIONS
 
 Factory = Callable[[], BaseEstimator]
+_AS_IN_THE_PAPER: dict[str, Any] = {"gene_weights": False, "complement": False, "components": 100}
 
 
 def _sklearn(path: str, standardise: bool = False, **settings: Any) -> Factory:
@@ -43,6 +44,7 @@ STEPS: dict[str, dict[str, Factory]] = {
     "classifier": {
         "auto": AutoClassifier,
         **{method: partial(RepresentationClassifier, method) for method in PENALTIES},
+        **{f"{method}-paper": partial(RepresentationClassifier, method, **_AS_IN_THE_PAPER) for method in PENALTIES},
         "knn": _sklearn("neighbors.KNeighborsClassifier", n_neighbors=3),
         "svm": _sklearn("svm.SVC", standardise=True, kernel="linear"),
         "naive-bayes": _sklearn("naive_bayes.GaussianNB"),

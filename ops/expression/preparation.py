@@ -1,6 +1,6 @@
 """Preparation as a fitted step: what it learns from the training samples, it applies to any others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -107,7 +107,7 @@ def fit_preparation(
     if not len(kept):
         raise ValueError("no gene is left: all are constant")
     prepared = _columns(transformed, kept)
-    return Preparation(**vars(unfiltered) | {"kept": kept, "fill": _medians(prepared)}), prepared, reasons
+    return replace(unfiltered, kept=kept, fill=_medians(prepared)), prepared, reasons
 
 
 def _fit_transform(values: np.ndarray, scale: Scale, transform: Transform | None, read: np.ndarray) -> Preparation:

@@ -64,7 +64,7 @@ def c3net(
 ) -> Network:
     """`mapper` runs the tasks, which read their blocks from `shared`: any sliceable copy of `unit`."""
     genes, samples = unit.shape
-    varying = unit.any(axis=1)
+    varying = np.asarray(unit.any(axis=1))
     pairs = int(varying.sum()) * (int(varying.sum()) - 1) // 2
     if not pairs:
         return network_of(unit, np.empty(0, int), np.empty(0, int))

@@ -85,7 +85,7 @@ def with_estimated_prior(
     unrelated = np.clip(1 - before @ after, 0.5, 0.95)
     factors = flat / (1 - flat) * (1 - unrelated) / unrelated
     p_any_location = 1 - (1 - np.fmin.reduce(p_difference, axis=1)) ** p_difference.shape[1]
-    differing = max(len(flat) - 2 * np.count_nonzero(p_any_location > 0.5), 0)
+    differing = max(len(flat) - 2 * int((p_any_location > 0.5).sum()), 0)
     share = _PRIOR_CHANGED / _PRIOR_ROWS
     for _ in range(200):
         posterior = share * factors / (share * factors + 1 - share)

@@ -149,12 +149,13 @@ def factorize(**values: Any) -> None:
 
 _chain = options(
     _list("--selector", help="none, graph, paper, pairs, mrmr or anova.  [default: none]"),
-    _list("--count", help="Genes to select.  [default: 20]"),
+    _list("--count", help="Genes to select.  [default: 20, or 50 before a reducer]"),
     _list("--reducer", help="none, nmf, gnmf, rgnmf, lgnmf, pca or lle.  [default: none]"),
     _list("--rank", help="Dimensions to reduce to.  [default: 20]"),
     _list(
         "--classifier",
         help="auto, lcsr-lsc, lcsr-c, src, nnls, lsrc, knn, svm, naive-bayes, random-forest or lda. "
+        "Add -paper to a representation method for its published form. "
         "Any step takes settings, as in knn:n_neighbors=1.  [default: auto]",
     ),
 )

@@ -1,5 +1,7 @@
 """The tables of an evaluation."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -28,7 +30,8 @@ def write(
 ) -> None:
     """`predictions` is (chain, labelling, sample). The first `repeats` labellings are the true one."""
     classes, names, patients = cohort.classes, np.array(cohort.class_names, object), cohort.groups
-    accuracy, recall, confusion, by_sample = [], [], [], []
+    accuracy: list[dict[str, Any]] = []
+    recall, confusion, by_sample = [], [], []
     for chain, own in zip(chains, predictions, strict=True):
         steps = {"classifier": chain.classifier, "selector": chain.selector, "reducer": chain.reducer}
         right = own == labellings

@@ -139,16 +139,16 @@ def all_samples(run: Run) -> Cohort:
     data, settings = run.once(expression), run.genes
     labels = data.dataset["label"].to_numpy()
     chosen = [find_class(name, labels, settings.matrix) for name in settings.classes]
-    recipe = Recipe(**settings.prepare.model_dump() | {"scale": scale_of(data, settings.prepare.scale)})
+    recipe = Recipe(scale_of(data, settings.prepare.scale), **settings.prepare.model_dump(exclude={"scale"}))
     key = {
         "the matrix": run.inputs[str(settings.matrix)],
         "the choice of classes": digest_values(sorted(chosen)),
         "the preparation": digest_values(vars(recipe), PREPARATION_VERSION),
     }
     cohort = Cohort(settings.matrix, data, np.arange(len(labels)), recipe, key, [], False)
-    cohort = _without(cohort, np.isnan(cohort.raw).all(axis=1), "empty", "it has no values")
+    cohort = _without(cohort, np.isnan(np.fmax.reduce(cohort.raw, axis=1)), "empty", "it has no values")
     if recipe.scale == "counts":
-        cohort = _without(cohort, ~(cohort.raw > 0).any(axis=1), "empty", "it has no counts")
+        cohort = _without(cohort, np.fmax.reduce(cohort.raw, axis=1) == 0, "empty", "it has no counts")
     if chosen:
         cohort = _without(
             cohort, ~np.isin(cohort.of_samples("label"), chosen), "not chosen", "its class is not among `classes`"

@@ -105,7 +105,8 @@ def _evaluate(
     design = f"{folds} folds" + f", repeated {repeats} times" * (repeats > 1)
     if group_count < len(groups):
         outcome.findings.append(
-            f"The {len(groups):,} samples form {group_count:,} groups (patients, identical samples), which no fold splits."
+            f"The {len(groups):,} samples form {group_count:,} groups (patients, identical samples), "
+            "which no fold splits."
         )
     if rare := [
         name

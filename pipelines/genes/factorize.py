@@ -29,7 +29,8 @@ def plan(run: Run) -> Plan:
     if max(settings.rank) > min(cohort.raw.shape):
         samples, genes = cohort.raw.shape
         raise InputError(
-            f"{cohort.path}: a rank of {max(settings.rank)} is above the number of samples ({samples}) or genes ({genes})"
+            f"{cohort.path}: a rank of {max(settings.rank)} is above the number of samples ({samples}) "
+            f"or genes ({genes})"
         )
     if len(settings.rank) > 1 and settings.restarts < 2:
         raise InputError("choosing among ranks needs two or more restarts")
@@ -76,8 +77,9 @@ def _factorize(
     table = pd.DataFrame(
         rows, columns=["rank", "stability", "dispersion", "relative_error", "objective", "iterations", "converged"]
     )
-    # A rank of 1 is trivially stable; among equals the larger rank says more.
-    place = int(np.lexsort((ranks, table["stability"].fillna(0).round(3) * (table["rank"] > 1)))[-1])
+    # A rank of 1 is trivially stable. Among equals, the least rank that finds the most clusters says most.
+    clusters = [-len({*coordinates.argmax(axis=1)}) for _, coordinates, _ in best]
+    place = int(np.lexsort((ranks, clusters, -table["stability"].fillna(0).round(3) * (table["rank"] > 1)))[0])
     estimator, coordinates, error = best[place]
     run.write_table(_RANKS, table.assign(chosen=table.index == place))
 
@@ -117,8 +119,8 @@ def _new_values(cohort: Cohort, other: Expression, settings: FactorizeSettings, 
         cohort.expression.dataset,
         required(settings.project).matrix,
     )
-    names = (dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol"))
-    matched = prepare_like(preparation, *names, dataset.attrs["named_genes"], other, path, None)
+    genes, symbols = (dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol"))
+    matched = prepare_like(preparation, genes, symbols, dataset.attrs["named_genes"], other, path, None)
     lacks = f"{path} lacks {matched.absent.sum():,} of the {len(matched.absent):,} genes"
     if matched.absent.mean() > PredictSettings().max_missing_genes:
         raise InputError(f"{lacks}, too many to project it")

@@ -1,5 +1,6 @@
 """From a study's lists of steps to chains."""
 
+from dataclasses import replace
 from itertools import product
 
 from oncosift.ops.classification.chains import NONE, Chain
@@ -8,6 +9,7 @@ from oncosift.pipelines.genes.cohort import Cohort
 from oncosift.pipelines.genes.settings import ChainGrid
 from oncosift.storage.errors import InputError
 
+_COUNT_BEFORE_A_REDUCER = 50
 MAX_SAMPLES = 20_000  # the classifiers hold a matrix of samples × samples
 
 
@@ -19,6 +21,12 @@ def check_sample_count(cohort: Cohort) -> None:
 def chains_of(grid: ChainGrid) -> list[Chain]:
     selectors, reducers = _sized("selector", grid.selector, grid.count), _sized("reducer", grid.reducer, grid.rank)
     chains = [Chain(*steps) for steps in product(selectors, reducers, map(_tidy, grid.classifier))]
+    chains = [
+        replace(chain, selector=f"{chain.selector}:count={_COUNT_BEFORE_A_REDUCER}")
+        if NONE not in (chain.selector, chain.reducer) and "count=" not in chain.selector
+        else chain
+        for chain in chains
+    ]
     try:
         for chain in chains:
             chain.check()

@@ -57,7 +57,8 @@ def _predict(
     check = familiarity(train, model["class_number"], new)
     if check.shift > _LARGE_SHIFT:
         outcome.findings.append(
-            f"Do not trust these calls yet: the cohort has a batch shift of {check.shift:.1f} within-class standard deviations "
+            f"Do not trust these calls yet: the cohort has a batch shift of {check.shift:.1f} "
+            "within-class standard deviations "
             "from the training set. Use --recentre if it has a similar mix of classes, or train with --transform rank."
         )
     elif not np.isnan(check.shift):
@@ -86,7 +87,8 @@ def _comparable(
     preparation, attributes = model.preparation, model.dataset.attrs
     if not attributes["named_genes"] and data.dataset.sizes["gene"] != attributes["matrix_genes"]:
         raise InputError(
-            f"{path} has {data.dataset.sizes['gene']:,} genes; the model's were {attributes['matrix_genes']:,}, without names"
+            f"{path} has {data.dataset.sizes['gene']:,} genes; "
+            f"the model's were {attributes['matrix_genes']:,}, without names"
         )
     matched = prepare_like(
         preparation, model["gene"], model["symbol"], attributes["named_genes"], data, path, settings.scale
@@ -154,7 +156,8 @@ def _accuracy(table: pd.DataFrame, labels: np.ndarray, patients: np.ndarray, cla
         )
         share = weighted_share(called, patients[known])
         lines.append(
-            f"Accuracy on the {known.sum():,} labelled samples is {share.value:.1%} (95% interval {share.interval[0]:.1%} to {share.interval[1]:.1%})."
+            f"Accuracy on the {known.sum():,} labelled samples is {share.value:.1%} "
+            f"(95% interval {share.interval[0]:.1%} to {share.interval[1]:.1%})."
             + f" With the best class for unclassifiable ones it is {forced.mean():.1%}."
             * bool((forced != called).any())
         )

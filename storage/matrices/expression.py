@@ -51,7 +51,9 @@ class Expression:
         digest = hashlib.sha256(repr(sorted(self.dataset.attrs.items())).encode())
         for _, variable in sorted(self.dataset.variables.items(), key=lambda item: str(item[0])):
             values = variable.to_numpy()
-            digest.update(repr(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values))
+            digest.update(
+                repr(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values).data
+            )
         return digest.hexdigest()[:32]
 
     def write(self, store: Store) -> None:

@@ -44,7 +44,7 @@ class Grid:
 
     def row(self, place: int) -> np.ndarray:
         cells = number_text(self.values[:, place])
-        for column in self.is_text[:, place].nonzero()[0]:
+        for column in self.is_text[:, place].nonzero()[0].tolist():
             cells[column] = self.text[column].iloc[place].strip()
         return cells
 

@@ -14,7 +14,7 @@ from oncosift.storage.matrices.grid import Grid
 from oncosift.storage.matrices.matrix import Hints, Matrix, Skipped, numbered
 from oncosift.storage.matrices.orientation import orientation
 from oncosift.storage.matrices.vocabulary import LABEL_WORDS, sample_key, word
-from oncosift.storage.tables.cells import why_no_number
+from oncosift.storage.tables.cells import MISSING, why_no_number
 
 _LISTED = 20
 
@@ -94,7 +94,7 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
         )
         matrix.label_column = "header"
     for axis, what in ((genes, "gene"), (samples, "sample")):
-        for place in axis.describes.nonzero()[0]:
+        for place in axis.describes.nonzero()[0].tolist():
             used = axis is genes and (place == label or word(axis.name(place)) in {*named, *LABEL_WORDS})
             if not used and not (axis is columns and place == name_column):
                 line = int(grid.lines[place]) if axis is rows else None
@@ -107,21 +107,23 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
 
 
 def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
-    """The first column that holds anything, if it holds names."""
+    """The first column that holds anything, if it holds names; else one of text under a head for names."""
     if not grid.text:
         return None
     first = next((k for k, own in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(own).all()), 0)
     head, cells = grid.heads[first] if grid.heads else None, grid.column(first)
+    headed = (k for k in grid.text if grid.heads and grid.heads[k] and vocabulary.heads_names(grid.heads[k]))
+    elsewhere = next((k for k in headed if k != first and grid.is_text[k].all()), None)
     if first == known.label_column or (head and word(head) in {*LABEL_WORDS, word(hints.label or "")}):
-        return None
+        return elsewhere
     repeats = 2 * len({*cells}) <= len(cells)
     if hints.label == "first" and repeats:
-        return None
+        return elsewhere
     if 2 * grid.is_text[first].sum() > len(cells) or (head is not None and vocabulary.heads_names(head)):
         return first
     others = np.nan_to_num(grid.values[first + 1 : first + 50])
     identifiers = len({*cells}) == len(cells) > 10 and all(map(str.isdigit, cells))
-    return first if identifiers and (others != others.round()).mean() > 0.5 else None
+    return first if identifiers and (others != others.round()).mean() > 0.5 else elsewhere
 
 
 def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Axis]:
@@ -129,11 +131,11 @@ def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Ax
     text_columns = np.zeros(len(grid.values), bool)
     text_columns[textual] = grid.is_text[textual].sum(axis=1) > (~np.isnan(grid.values[textual])).sum(axis=1)
     # A column of "1,234" is numbers in need of a message, not a description.
-    for place in text_columns.nonzero()[0]:
+    for place in text_columns.nonzero()[0].tolist():
         text_columns[place] = not re.fullmatch(r"[-+−(]?[\d.,]+[-)%]?", grid.column(place)[grid.is_text[place]][0])
     text_columns[[*known.annotation_columns, *([] if name_column is None else [name_column])]] = True
     text_rows = grid.is_text[[place for place in textual if not text_columns[place]]].sum(axis=0) > 1
-    for place in text_rows.nonzero()[0]:
+    for place in text_rows.nonzero()[0].tolist():
         text_rows[place] = np.isnan(grid.values[~text_columns, place]).all() and any(
             re.search(r"[^\W\deE]", cell) for cell in grid.row(place)[~text_columns]
         )
@@ -142,9 +144,11 @@ def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Ax
     row_names = [] if name_column is None else grid.column(name_column).tolist()
     empty_columns = np.array([not head for head in heads] or [True] * len(text_columns))
     empty_columns[empty_columns] = (np.isnan(grid.values[empty_columns]) & ~grid.is_text[empty_columns]).all(axis=1)
+    empty_rows = np.array([name.lower() in MISSING for name in row_names] or [False] * len(text_rows)) & ~text_rows
+    empty_rows[empty_rows] = np.isnan(grid.values[:, empty_rows]).all(axis=0)
     return (
         _Axis("column", heads, grid.column, text_columns, empty_columns),
-        _Axis("row", row_names, grid.row, text_rows, np.zeros(len(text_rows), bool)),
+        _Axis("row", row_names, grid.row, text_rows, empty_rows),
     )
 
 
@@ -184,8 +188,8 @@ def _check_cells(grid: Grid, columns: _Axis, rows: _Axis) -> None:
 
 def _frame(kind: str, own: _Axis, other: _Axis, name_place: int | None) -> pd.DataFrame:
     """One axis's names, with the lines of the other axis that describe it."""
-    names = pd.Index([own.name(place) for place in own.data.nonzero()[0]], dtype=str)
-    places = [place for place in other.describes.nonzero()[0] if place != name_place]
+    names = pd.Index([own.name(place) for place in own.data.nonzero()[0].tolist()], dtype=str)
+    places = [place for place in other.describes.nonzero()[0].tolist() if place != name_place]
     cells = {other.name(place): other.cells(place)[own.data] for place in places}
     return pd.DataFrame(cells, names if own.names else numbered(kind, len(names)), dtype=str)
 

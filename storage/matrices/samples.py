@@ -8,7 +8,7 @@ import pandas as pd
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.matrix import Matrix
 from oncosift.storage.matrices.side_tables import with_header
-from oncosift.storage.matrices.vocabulary import LABEL_WORDS, sample_key, word
+from oncosift.storage.matrices.vocabulary import LABEL_WORDS, heads_names, sample_key, word
 from oncosift.storage.tables.cells import is_missing, one_spelling
 
 _NAMED = 5
@@ -40,6 +40,9 @@ def join_table(matrix: Matrix, rows: pd.DataFrame, path: Path) -> None:
             matrix, rows.tail(len(keys) if len(rows) == len(keys) + 1 else len(rows)).set_axis(["label"], axis=1), path
         )
     name_column = matches.idxmax()
+    second = rows[name_column].iloc[1:2]
+    if second.map(lambda head: head and heads_names(head) and sample_key(head) not in keys).any():
+        rows = rows.iloc[1:]  # the first row only groups the heads
     if sample_key(rows[name_column].iloc[0]) in keys:  # no header
         rows = pd.concat([pd.DataFrame([[""] * rows.shape[1]], dtype=str), rows])
     table = with_header(rows.drop(columns=name_column)).set_axis(rows[name_column].iloc[1:].map(sample_key))

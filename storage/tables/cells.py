@@ -1,6 +1,7 @@
 """Names, numbers and yes-or-no values from text cells."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,7 +22,7 @@ def is_missing(cells: pd.Series) -> pd.Series:
 def one_spelling(cells: pd.Series) -> pd.Series:
     """Names that differ only in letter case or spacing, all spelt the commonest way."""
     codes, spellings = cells.factorize()
-    tidy = [" ".join(spelling.split()) for spelling in spellings]
+    tidy = [" ".join(unicodedata.normalize("NFC", spelling).split()) for spelling in spellings]
     chosen: dict[str, str] = {}
     for place in np.argsort(-np.bincount(codes, minlength=len(tidy)), kind="stable"):
         chosen.setdefault(tidy[place].casefold(), tidy[place])
