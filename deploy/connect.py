@@ -3,23 +3,34 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from distributed import Client
+from distributed import Client, Security
 
 from oncosift.deploy.local import local_cluster
 from oncosift.deploy.profile import ClusterError, Profile
 
-_CONNECT_SECONDS = 10
-_WAIT_FOR_WORKER_SECONDS = 300
-
 
 @contextmanager
-def connect(profile: Profile) -> Iterator[Client]:
-    """Closes only what it opened: a running scheduler goes on."""
+def connect(profile: Profile, run: str = "", worker_bytes: int = 0, default: bool = False) -> Iterator[Client]:
+    """Closes only what it opened: a running scheduler goes on. `run` names the output folder."""
     with ExitStack() as stack:
-        target = stack.enter_context(local_cluster(profile)) if profile.kind == "local" else profile.address
+        if profile.kind == "slurm":
+            from oncosift.deploy.slurm import slurm_cluster
+
+            target = stack.enter_context(slurm_cluster(profile, run))
+        elif profile.kind == "local":
+            target = stack.enter_context(local_cluster(profile, worker_bytes))
+        else:
+            target = profile.address
+        security = profile.tls and Security(
+            tls_ca_file=profile.tls.ca,
+            tls_client_cert=profile.tls.cert,
+            tls_client_key=profile.tls.key,
+            require_encryption=True,
+        )
         try:
-            client = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS, set_as_default=False))
-            client.wait_for_workers(1, _WAIT_FOR_WORKER_SECONDS)
-        except (OSError, ValueError) as error:
+            client = stack.enter_context(
+                Client(target, timeout=profile.connect_seconds, security=security, set_as_default=default)
+            )
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(f"cannot use the scheduler at {target}: {error}") from None
         yield client

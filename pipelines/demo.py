@@ -13,7 +13,8 @@ from oncosift.deploy.profile import Profile
 from oncosift.ops.imaging.simulate import LOCATIONS, simulate_tissue
 from oncosift.pipelines.engine import Engine
 from oncosift.pipelines.images import screen
-from oncosift.storage.folder import OutputFolder, replace_folder
+from oncosift.storage.folder import OutputFolder
+from oncosift.storage.locations import make_folder, replace_folder
 
 log = logging.getLogger("oncosift")
 _INPUTS = "simulated"
@@ -34,7 +35,7 @@ def simulate_study(out: Path, seed: int) -> Path:
             folder.remember(_INPUTS, None)
             draft = folder.draft()
             _write_inputs(draft, seed)
-            replace_folder(draft, out / _INPUTS)
+            replace_folder(draft, out / _INPUTS, last="study.yaml")
             folder.remember(_INPUTS, seed)
     return out / _INPUTS / "study.yaml"
 
@@ -77,16 +78,16 @@ def _rows(proteins: pd.DataFrame) -> Iterator[dict[str, str]]:
 def _write_inputs(folder: Path, seed: int) -> None:
     proteins = _proteins(np.random.default_rng(seed))
     rows = list(_rows(proteins))
-    (folder / "images").mkdir(parents=True)
+    make_folder(folder / "images")
 
     def draw(place: int) -> None:
         row, rng = rows[place], np.random.default_rng([seed, place])
         rgb = simulate_tissue(filter(None, row["truth"].split(";")), rng, cancer=row["condition"] == "cancer")
-        (folder / row["image"]).write_bytes(imagecodecs.png_encode(rgb, level=1))
+        (folder / row["image"]).write_bytes(bytes(imagecodecs.png_encode(rgb, level=1)))
 
     Engine(Profile()).map("simulate", draw, range(len(rows)), light=True)
-    pd.DataFrame(rows).drop(columns="truth").to_csv(folder / "sheet.csv", index=False)
-    proteins[proteins["normal"] != proteins["cancer"]].to_csv(folder / "planted.csv", index=False)
+    (folder / "sheet.csv").write_text(pd.DataFrame(rows).drop(columns="truth").to_csv(index=False))
+    (folder / "planted.csv").write_text(proteins[proteins["normal"] != proteins["cancer"]].to_csv(index=False))
     images = {
         "sheet": "sheet.csv",
         "features": {"wavelets": ["db1", "db4"]},
@@ -100,8 +101,8 @@ def _write_inputs(folder: Path, seed: int) -> None:
 
 def verdict(out: Path) -> list[str]:
     """Which planted proteins the screen found, and whether it called any other."""
-    planted = pd.read_csv(out / _INPUTS / "planted.csv", keep_default_na=False, index_col="protein")
-    table = pd.read_csv(out / screen.TABLE, sep="\t", index_col="protein")
+    planted = pd.read_csv(str(out / _INPUTS / "planted.csv"), keep_default_na=False, index_col="protein")
+    table = pd.read_csv(str(out / screen.TABLE), sep="\t", index_col="protein")
     lines, found = [], 0
     for protein, normal, cancer in planted.itertuples():
         hit = table.loc[protein, "biomarker"] if cancer else table.loc[protein, "staining"] == "lost"

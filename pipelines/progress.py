@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from rich.console import Console
@@ -16,30 +17,34 @@ _SECONDS_BETWEEN_LINES = 10
 Advance = Callable[[int], None]
 
 
+@dataclass
+class Tally:
+    label: str = ""
+    total: int = 0
+    done: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_left(self) -> int | None:
+        return round((time.monotonic() - self.started) * (self.total - self.done) / self.done) if self.done else None
+
+
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Advance]:
+def progress(tally: Tally) -> Iterator[Advance]:
     console = Console(stderr=True)
-    columns = (
-        TextColumn(label),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        TextColumn("left"),
-    )
+    columns = (TextColumn(tally.label), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left"))
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task(label, total=total)
-    started = last_line = time.monotonic()
-    lock = threading.Lock()
+    task = bar.add_task(tally.label, total=tally.total)
+    last_line, lock = time.monotonic(), threading.Lock()
 
     def advance(steps: int) -> None:
         nonlocal last_line
         with lock:
+            tally.done += steps
             bar.advance(task, steps)
-            now, done = time.monotonic(), int(bar.tasks[0].completed)
-            if bar.disable and 0 < done < total and now - last_line >= _SECONDS_BETWEEN_LINES:
-                last_line = now
-                left = timedelta(seconds=round((now - started) * (total - done) / done))
-                log.info("%s: %d of %d, %s left", label, done, total, left)
+            if bar.disable and 0 < tally.done < tally.total and time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+                last_line, left = time.monotonic(), timedelta(seconds=tally.seconds_left or 0)
+                log.info("%s: %d of %d, %s left", tally.label, tally.done, tally.total, left)
 
     if bar.disable:
         yield advance

@@ -19,5 +19,5 @@ def render_report(record: dict[str, Any], folder: Path, tables: Sequence[str]) -
 
 def _top(path: Path) -> list[list[str]]:
     """The header, the rows to show, and one more if there are more."""
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open("r", encoding="utf-8", newline="") as file:
         return list(islice(csv.reader(file, delimiter="\t"), _SHOWN_ROWS + 2))

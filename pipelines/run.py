@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from dask.utils import format_bytes
 
 from oncosift.pipelines.engine import Engine
 from oncosift.pipelines.genes.settings import GeneSettings
@@ -19,6 +20,7 @@ from oncosift.storage.tables.writing import tsv
 
 RESULTS = "results.zarr"
 EXCLUDED_COLUMNS = ("stage", "item", "row", "reason", "detail")
+_IDLE_WORKER = 400 << 20  # bytes, with the libraries loaded
 _SHARED_CHUNK = 1 << 20  # values
 Value = TypeVar("Value")
 
@@ -96,12 +98,32 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """A projection from the inputs' sizes, for a stage that starts from nothing."""
+
+    tasks: int = 0
+    working_bytes: float = 0  # of one task
+    disk_bytes: float = 0
+
+    @property
+    def worker_bytes(self) -> int:
+        return int(_IDLE_WORKER + self.working_bytes) if self.tasks else 0
+
+    def __str__(self) -> str:
+        work = (
+            f"about {self.tasks:,} tasks with {format_bytes(self.worker_bytes)} a worker" if self.tasks else "no tasks"
+        )
+        return f"{work}, {format_bytes(int(max(self.disk_bytes, 1 << 20)))} of disk"
+
+
+@dataclass(frozen=True)
 class Plan:
     """`recipe` has a digest for each thing that the outputs depend on, under a name fit for a log line."""
 
     recipe: dict[str, str]
     outputs: tuple[str, ...]
     execute: Callable[[Outcome], None]
+    cost: Cost = field(default_factory=Cost)
 
 
 # A stage reads and checks its inputs, and writes nothing until its plan is executed.

@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+)
 
 from oncosift.storage.errors import InputError, listing
+from oncosift.storage.locations import location
 from oncosift.storage.tables.text import decode, read_bytes
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -18,8 +27,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
-    return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
+def from_study_folder(name: Any, info: ValidationInfo) -> Path:
+    if not isinstance(name, str) and not hasattr(name, "joinpath"):
+        raise ValueError("give a path or URL")
+    return location(name, (info.context or {}).get("folder"))
 
 
 def _stage_settings(value: Any) -> Any:
@@ -48,7 +59,8 @@ def one_message(message: str) -> Callable[[Any, Callable[[Any], Any]], Any]:
     return validate
 
 
-InputPath = Annotated[Path, AfterValidator(_from_study_folder)]
+AsText = PlainSerializer(lambda value, info: str(value) if info.mode_is_json() else value)
+InputPath = Annotated[Path, PlainValidator(from_study_folder), AsText]
 Listed = BeforeValidator(as_list)
 Named = BeforeValidator(_stage_settings)
 
@@ -82,7 +94,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def validated(model: type[Model], values: Mapping[str, Any], source: Path | None = None) -> Model:
     """Paths start from the folder of the `source` file."""
     try:
-        return model.model_validate(values, context={"folder": source.parent if source else Path()})
+        return model.model_validate(values, context={"folder": source and source.parent})
     except ValidationError as error:
         problems = [_explained(model, problem) for problem in error.errors()]
         raise listing(source or "the command", problems) from None

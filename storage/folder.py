@@ -3,51 +3,38 @@
 import json
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
+from oncosift.storage import locks
 from oncosift.storage.errors import InputError, refuse_if_any
+from oncosift.storage.locations import is_remote, location, make_folder, remove_folder
 
 PRIVATE = ".oncosift"
 
 
-def replace_folder(draft: Path, target: Path) -> None:
-    """Put a finished folder in place. A kill leaves the old one, the new one or neither, never a mix."""
-    retired = draft.with_name(f"{draft.name}-retired")
-    if target.exists():
-        target.rename(retired)
-    draft.rename(target)
-    shutil.rmtree(retired, ignore_errors=True)
-
-
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+    def __init__(self, path: Path | str) -> None:
+        self.path = location(path)
         self.private = self.path / PRIVATE
         self._drafts = self.private / "drafts"
 
     @contextmanager
     def locked(self) -> Iterator["OutputFolder"]:
-        """The operating system drops the lock of a process that dies."""
-        lock = FileLock(self.private / "lock", timeout=0)
-        try:
-            self.private.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another run is writing to {self.path}; wait for it or use another --out") from None
-        except OSError as error:
-            raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
-        try:
-            shutil.rmtree(self._drafts, ignore_errors=True)
-            self._drafts.mkdir(exist_ok=True)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locks.locked(self.private))
+            except locks.BusyError:
+                raise InputError(f"another run is writing to {self.path}; wait for it or use another --out") from None
+            except (PermissionError, FileNotFoundError, NotADirectoryError, FileExistsError) as error:
+                raise InputError(f"cannot write to {self.path}: {error.strerror or error}") from None
+            remove_folder(self._drafts)
+            make_folder(self._drafts)
             yield self
-        finally:
-            shutil.rmtree(self._drafts, ignore_errors=True)
-            lock.release()
+            with suppress(OSError):
+                remove_folder(self._drafts)
 
     def claim(self, names: Iterable[str]) -> None:
         """Record that these paths are ours to replace. One that exists and is not ours stops the run."""
@@ -64,17 +51,24 @@ class OutputFolder:
         return self._drafts / uuid4().hex
 
     def write_text(self, name: str, text: str) -> None:
-        draft, target = self.draft(), self.path / name
-        draft.write_text(text, encoding="utf-8", newline="")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
+        """Readers see the old file or the new one. An object store's write is whole by itself."""
+        target = self.path / name
+        make_folder(target.parent)
+        draft = target if is_remote(target) else self.draft()
+        draft.write_bytes(text.encode())
+        if draft is not target:
+            draft.replace(target)
 
     def remember(self, name: str, value: Any) -> None:
         self.write_text(f"{PRIVATE}/{name}.json", json.dumps(value))
 
     def recall(self, name: str) -> Any:
-        path = self.private / f"{name}.json"
-        return json.loads(path.read_bytes()) if path.exists() else None
+        try:
+            return json.loads((self.private / f"{name}.json").read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError):  # a power cut can leave an empty file
+            return None
 
-    def free_bytes(self) -> int:
+    def free_bytes(self) -> float:
+        if is_remote(self.path):
+            return float("inf")
         return shutil.disk_usage(next(path for path in (self.path, *self.path.parents) if path.exists())).free

@@ -17,3 +17,6 @@ def data():
     if os.environ.get("CI"):
         pytest.fail("CI must have the real data in ONCOSIFT_TEST_DATA")
     pytest.skip("needs the real data; set ONCOSIFT_TEST_DATA to its folder")
+
+
+pytest_plugins = ["commands"]

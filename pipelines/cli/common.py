@@ -3,18 +3,23 @@
 import logging
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from oncosift.storage.errors import DamagedStoreError, InputError
+from oncosift.storage.secrets import scrubbed
+
+if TYPE_CHECKING:
+    from oncosift.deploy.profile import Profile
+    from oncosift.pipelines.study import Study
 
 log = logging.getLogger("oncosift")
 Command = TypeVar("Command", bound=Callable[..., Any])
-INPUT = click.Path(exists=True, path_type=Path)
+RUN_OPTIONS = ("out", "profile", "workers", "seed", "performance_report", "snapshot")
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -26,28 +31,23 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return apply
 
 
+def out_option(default: str = "run") -> Callable[[Command], Command]:
+    return click.option("--out", metavar="DIR", default=default, show_default=True, help="The output folder or URL.")
+
+
+workers_option = click.option("--workers", type=click.IntRange(1), help="At most this many.  [default: by the profile]")
+seed_option = click.option("--seed", type=click.IntRange(0), help="Seed of every random choice.  [default: 0]")
+extra_options = options(
+    click.option("--performance-report", is_flag=True, help="Also write Dask's report, as performance.html."),
+    click.option("--snapshot", is_flag=True, help="Also keep a dated copy of the tables and the report."),
+)
+
+
 def run_options(default_out: str = "run") -> Callable[[Command], Command]:
-    return options(
-        click.option(
-            "--out",
-            type=click.Path(file_okay=False, path_type=Path),
-            default=default_out,
-            show_default=True,
-            help="The output folder.",
-        ),
-        click.option(
-            "--profile",
-            default="local",
-            show_default=True,
-            help="local, a profile file, or a Dask scheduler's address.",
-        ),
-        click.option(
-            "--workers",
-            type=click.IntRange(1),
-            help="Local workers.  [default: what the CPUs and memory allow]",
-        ),
-        click.option("--seed", type=click.IntRange(0), help="Seed of every random choice.  [default: 0]"),
+    profile = click.option(
+        "--profile", default="local", show_default=True, help="local, a profile file, or a Dask scheduler's address."
     )
+    return options(out_option(default_out), profile, workers_option, seed_option, extra_options)
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -55,17 +55,21 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def flags(extras: dict[str, bool]) -> tuple[str, ...]:
+    return tuple(f"--{name.replace('_', '-')}" for name, wanted in extras.items() if wanted)
+
+
 class _Stderr(logging.Handler):
     """Looks the stream up at each line, because a progress bar replaces it while it is shown."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+        print(scrubbed(record.getMessage()), file=sys.stderr)
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
-    """Exit 2 for bad input and 1 for a failure. Tracebacks go to run.log only."""
-    from oncosift.deploy.profile import ClusterError
+def reporting(tracebacks: bool = False) -> Iterator[None]:
+    """Exit 2 for bad input and 1 for a failure. Our own tracebacks go to run.log only."""
+    from oncosift.deploy.profile import ClusterError, TooSmallError
 
     handler = _Stderr(logging.INFO)
     log.addHandler(handler)
@@ -78,40 +82,57 @@ def reporting() -> Iterator[None]:
         sys.exit(1)
     except Exception as error:
         expected = isinstance(error, InputError | DamagedStoreError | ClusterError | OSError)
-        message = str(error) if expected else f"{type(error).__name__}: {error}"
-        click.echo("\n".join([f"error: {message}", *getattr(error, "__notes__", [])]), err=True)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        message = (
+            traceback.format_exc() if tracebacks else str(error) if expected else f"{type(error).__name__}: {error}"
+        )
+        click.echo(scrubbed("\n".join([f"error: {message}", *getattr(error, "__notes__", [])])), err=True)
+        sys.exit(2 if isinstance(error, InputError | TooSmallError) else 1)
     finally:
         signal.signal(signal.SIGTERM, previous)
         log.removeHandler(handler)
 
 
-def run_settings(
-    values: dict[str, Any],
-    out: Path,
-    profile: str,
-    workers: int | None,
-    seed: int | None,
-    source: Path | None = None,
-    dry: bool = False,
-) -> None:
-    """Run the study that `values` describe, and print its findings."""
-    from oncosift.deploy.profile import Profile
-    from oncosift.pipelines.runner import dry_run, run_study
+def load_study(source: str | dict[str, Any], seed: int | None) -> "Study":
+    """From a file, or from a command's options."""
     from oncosift.pipelines.settings import read_yaml, validated
     from oncosift.pipelines.study import Study
+    from oncosift.storage.locations import location
 
-    study = validated(Study, values | given(seed=seed), source)
-    profile_file = None if profile == "local" or ":" in profile.rpartition("/")[2] else Path(profile)
-    if profile_file:
-        resources = read_yaml(profile_file)
-    else:
-        resources = {} if profile == "local" else {"kind": "scheduler", "address": profile}
-    chosen = validated(Profile, resources | given(workers=workers), profile_file)
-    if dry:
-        for stage, reason in dry_run(study, out, chosen).items():
-            click.echo(f"{stage}: " + ("up to date" if reason is None else f"would run ({reason})"))
+    if isinstance(source, dict):
+        return validated(Study, source | given(seed=seed))
+    return validated(Study, read_yaml(location(source)) | given(seed=seed), location(source))
+
+
+def load_profile(target: str, workers: int | None) -> "Profile":
+    from oncosift.deploy.profile import Profile
+    from oncosift.pipelines.settings import read_yaml, validated
+    from oncosift.storage.locations import location
+
+    if target == "local" or ":" in target.rpartition("/")[2]:
+        resources = {} if target == "local" else {"kind": "scheduler", "address": target}
+        return validated(Profile, resources | given(workers=workers))
+    path = location(target)
+    profile = validated(Profile, read_yaml(path) | given(workers=workers), path)
+    if profile.tls is None:
+        return profile
+    keys = {name: str(location(file, path.parent)) for name, file in profile.tls}
+    return profile.model_copy(update={"tls": profile.tls.model_copy(update=keys)})
+
+
+def run_settings(
+    source: str | dict[str, Any], out: str, profile: str, workers: int | None, seed: int | None, **extras: bool
+) -> None:
+    """Run a study, and print its findings."""
+    study, resources = load_study(source, seed), load_profile(profile, workers)
+    if resources.kind == "kubernetes":  # the driver belongs beside its workers and their volumes
+        from oncosift.pipelines import submitting
+
+        job = submitting.submit(submitting.study_work(study, out, resources, flags(extras)), resources)
+        if not submitting.follow(job, lambda text: click.echo(text, nl=False, err=True)):
+            sys.exit(1)
         return
-    records = run_study(study, out, chosen)
-    click.echo("\n".join(dict.fromkeys(finding for record in records for finding in record.outcome.findings)))
-    click.echo(f"Report: {out / 'report.html'}")
+    from oncosift.pipelines.runner import run_study
+
+    records = run_study(study, out, resources, **extras)
+    findings = dict.fromkeys(finding for record in records for finding in record.outcome.findings)
+    click.echo(scrubbed("\n".join([*findings, f"Report: {out.rstrip('/')}/report.html"])))

@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from oncosift.pipelines.cli.common import INPUT, given, options, reporting, run_options, run_settings
+from oncosift.pipelines.cli.common import RUN_OPTIONS, given, options, reporting, run_options, run_settings
 
 _MATRIX = ("matrix", "samples", "label", "patient", "patient_pattern", "genes_in", "layer", "symbols")
 _PREPARE = ("scale", "transform", "max_missing", "filter_counts", "keep_constant", "keep_repeated")
-_RUN = ("out", "profile", "workers", "seed")
 
 
 def _choice(name: str, choices: str, help: str) -> Any:
@@ -26,8 +25,8 @@ def _list(*names: str, help: str) -> Any:
 
 _scale = _choice("--scale", "counts linear log2 ln log10", "The values' scale.  [default: recognised]")
 _reading = options(
-    click.argument("matrix", type=INPUT),
-    click.option("--samples", type=INPUT, help="A sample table or a CLS file."),
+    click.argument("matrix"),
+    click.option("--samples", help="A sample table or a CLS file."),
     click.option("--label", metavar="COLUMN", help="The classes: a column's name, first, last, header or none."),
     click.option(
         "--patient", metavar="COLUMN", help="The patients: a column's name, or `sample` for the samples' names."
@@ -67,7 +66,7 @@ def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 def _run(stage: str | None, values: dict[str, Any]) -> None:
     """The options that are left once the shared ones are taken are the stage's own."""
-    running = {name: values.pop(name) for name in _RUN}
+    running = {name: values.pop(name) for name in RUN_OPTIONS}
     settings = _take(values, (*_MATRIX, "classes")) | {"prepare": _take(values, _PREPARE)}
     with reporting():
         run_settings({"genes": settings | ({stage: given(**values)} if stage else {})}, **running)
@@ -138,7 +137,7 @@ def _other_matrix(values: dict[str, Any], name: str) -> None:
 @_list("--rank", help="One rank, or several to take the most stable of.  [default: 20]")
 @click.option("--restarts", type=int, help="Random starts for each rank, which give its stability.  [default: 10]")
 @click.option("--top", type=int, help="Genes to list for each metagene.  [default: 20]")
-@click.option("--project", type=INPUT, help="Another matrix, whose samples get coordinates too.")
+@click.option("--project", help="Another matrix, whose samples get coordinates too.")
 @_preparing
 @run_options()
 def factorize(**values: Any) -> None:
@@ -177,7 +176,7 @@ def evaluate(**values: Any) -> None:
 
 @genes.command()
 @_chain
-@click.option("--shared-with", type=INPUT, help="Use only the genes that this matrix has too.")
+@click.option("--shared-with", help="Use only the genes that this matrix has too.")
 @_preparing
 @run_options()
 def train(**values: Any) -> None:
@@ -187,7 +186,7 @@ def train(**values: Any) -> None:
 
 
 @genes.command()
-@click.argument("model", type=INPUT)
+@click.argument("model")
 @click.option(
     "--recentre", is_flag=True, help="Move each gene to its training mean and spread; for a similar mix of classes."
 )

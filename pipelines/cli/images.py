@@ -1,11 +1,10 @@
 """`oncosift images …`: each command is a study with one stage named."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from oncosift.pipelines.cli.common import INPUT, given, options, reporting, run_options, run_settings
+from oncosift.pipelines.cli.common import given, options, reporting, run_options, run_settings
 
 _FEATURE_SETTINGS = ("wavelets", "basis", "keep_tiles", "max_cyan", "max_lost_share", "max_pixels")
 _wavelets = click.option("--wavelets", metavar="db1,db4", help="Some of db1 to db10.  [default: all]")
@@ -42,17 +41,17 @@ def _run(settings: dict[str, Any], values: dict[str, Any]) -> None:
 
 
 @images.command()
-@click.argument("sheet", type=INPUT)
+@click.argument("sheet")
 @_wavelets
 @_feature_options
 @run_options()
-def features(sheet: Path, **values: Any) -> None:
+def features(sheet: str, **values: Any) -> None:
     """Measure the images of SHEET, a table or a tile store."""
     _run({"sheet": sheet}, values)
 
 
 @images.command()
-@click.argument("sheet", type=INPUT)
+@click.argument("sheet")
 @click.option("--group-by", metavar="COLUMN", help="Keep each of its values in one fold.  [default: protein]")
 @click.option("--preset", type=click.Choice(["default", "paper"]), help="The recipe; `paper` is iLocator's.")
 @click.option("--folds", type=int, help="Folds of the cross-validation.  [default: 5]")
@@ -62,7 +61,7 @@ def features(sheet: Path, **values: Any) -> None:
 @_ready_features
 @run_options()
 def train(
-    sheet: Path,
+    sheet: str,
     group_by: str | None,
     preset: str | None,
     folds: int | None,
@@ -75,20 +74,20 @@ def train(
 
 
 @images.command()
-@click.argument("model", type=INPUT)
-@click.argument("sheet", type=INPUT)
+@click.argument("model")
+@click.argument("sheet")
 @_feature_options
 @_ready_features
 @run_options()
-def predict(model: Path, sheet: Path, ready_features: bool, **values: Any) -> None:
+def predict(model: str, sheet: str, ready_features: bool, **values: Any) -> None:
     """Predict the locations of SHEET's images with MODEL, a model.zarr."""
     _run({"sheet": sheet, "ready_features": ready_features, "predict": {"model": model}}, values)
 
 
 @images.command()
-@click.argument("scores", type=INPUT)
+@click.argument("scores")
 @click.option("--fdr", type=float, help="The false discovery rate of the calls.  [default: 0.05]")
 @run_options()
-def screen(scores: Path, fdr: float | None, **values: Any) -> None:
+def screen(scores: str, fdr: float | None, **values: Any) -> None:
     """Find proteins that move in cancer, from SCORES, a table like locations.tsv."""
     _run({"screen": given(scores=scores, fdr=fdr)}, values)

@@ -1,45 +1,50 @@
 """The `oncosift` command."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from oncosift.pipelines.cli.common import INPUT, reporting, run_options, run_settings
+from oncosift.pipelines.cli import batch
+from oncosift.pipelines.cli.common import load_profile, load_study, reporting, run_options, run_settings
 from oncosift.pipelines.cli.genes import genes
 from oncosift.pipelines.cli.images import images
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    commands=[images, genes, *batch.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="oncosift", prog_name="oncosift")
 def main() -> None:
     """Find cancer biomarkers. For research, not for diagnosis."""
 
 
-main.add_command(images)
-main.add_command(genes)
-
-
 @main.command()
-@click.argument("study", type=INPUT)
-@click.option("--dry-run", is_flag=True, help="Check the inputs and say which stages would run.")
+@click.argument("study")
+@click.option("--dry-run", is_flag=True, help="Check the inputs, and say which stages would run at what cost.")
 @run_options()
-def run(study: Path, dry_run: bool, **values: Any) -> None:
+def run(study: str, dry_run: bool, **values: Any) -> None:
     """Run every stage that STUDY, a YAML file, names."""
-    from oncosift.pipelines.settings import read_yaml
-
     with reporting():
-        run_settings(read_yaml(study), source=study, dry=dry_run, **values)
+        if not dry_run:
+            run_settings(study, **values)
+            return
+        from oncosift.pipelines import runner
+
+        resources = load_profile(values["profile"], values["workers"])
+        for stage, (reason, cost) in runner.dry_run(
+            load_study(study, values["seed"]), values["out"], resources
+        ).items():
+            click.echo(f"{stage}: " + ("up to date" if reason is None else f"would run ({reason}); {cost}"))
 
 
 @main.command()
 @run_options("oncosift-demo")
-def demo(out: Path, seed: int | None, **values: Any) -> None:
+def demo(out: str, seed: int | None, **values: Any) -> None:
     """Run a whole study on simulated images, offline."""
-    from oncosift.pipelines.demo import simulate_study, verdict
-    from oncosift.pipelines.settings import read_yaml
-
     with reporting():
-        study = simulate_study(out, seed or 0)
-        run_settings(read_yaml(study), out, seed=seed, source=study, **values)
-        click.echo("\n".join(["", *verdict(out)]))
+        from oncosift.pipelines.demo import simulate_study, verdict
+        from oncosift.storage.locations import location
+
+        run_settings(str(simulate_study(location(out), seed or 0)), out, seed=seed, **values)
+        click.echo("\n".join(["", *verdict(location(out))]))

@@ -16,7 +16,7 @@ from oncosift.pipelines.genes import accuracy_tables
 from oncosift.pipelines.genes.cohort import Cohort, as_input_error, labelled_samples
 from oncosift.pipelines.genes.grids import chains_of, check_sample_count
 from oncosift.pipelines.genes.settings import EvaluateSettings
-from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.samples import annotation
@@ -34,8 +34,17 @@ def plan(run: Run) -> Plan:
         "the evaluation settings": digest_values(settings.model_dump(), CHAIN_VERSIONS),
         "the seed": digest_values(run.study.seed),
     }
+    folds = 2 if settings.validation == "half" else settings.folds
+    cost = Cost(
+        folds * (settings.repeats + settings.permutations),
+        64 * cohort.raw.size + 24 * len(cohort.rows) ** 2,
+        cohort.raw.nbytes,
+    )
     return Plan(
-        recipe, accuracy_tables.TABLES, partial(_evaluate, run, cohort, settings, chains, _groups(cohort, settings))
+        recipe,
+        accuracy_tables.TABLES,
+        partial(_evaluate, run, cohort, settings, chains, _groups(cohort, settings)),
+        cost,
     )
 
 

@@ -12,7 +12,7 @@ from oncosift.pipelines.genes.cohort import Cohort, all_samples, as_input_error,
 from oncosift.pipelines.genes.grids import check_sample_count
 from oncosift.pipelines.genes.matching import prepare_like
 from oncosift.pipelines.genes.settings import FactorizeSettings, PredictSettings
-from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.expression import Expression
@@ -41,7 +41,8 @@ def plan(run: Run) -> Plan:
         "the seed": digest_values(run.study.seed),
     }
     outputs = (_TOP, _RANKS, _METAGENES, _COORDINATES, *[_PROJECTED] * bool(other))
-    return Plan(recipe, outputs, partial(_factorize, run, cohort, settings, other))
+    cost = Cost(len(settings.rank) * (1 + settings.restarts), 32 * cohort.raw.size, cohort.raw.nbytes)
+    return Plan(recipe, outputs, partial(_factorize, run, cohort, settings, other), cost)
 
 
 def _fit(shared: Any, estimator: GraphNMF) -> tuple[GraphNMF, np.ndarray, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from oncosift.ops.expression.scales import DESCRIPTIONS
 from oncosift.pipelines.genes.cohort import class_counts, expression, scale_of
-from oncosift.pipelines.run import RESULTS, Outcome, Plan, Run
+from oncosift.pipelines.run import RESULTS, Cost, Outcome, Plan, Run
 from oncosift.storage.digests import digest_values
 from oncosift.storage.matrices.expression import GROUP, Expression
 from oncosift.storage.matrices.samples import class_columns
@@ -21,7 +21,8 @@ def plan(run: Run) -> Plan:
         "the matrix": run.inputs[str(run.genes.matrix)],
         "how it was read": digest_values(data.notes, data.skipped, run.genes.prepare.scale),
     }
-    return Plan(recipe, (f"{RESULTS}/{GROUP}",), partial(_import, run, data))
+    cost = Cost(disk_bytes=data.dataset["expression"].nbytes)
+    return Plan(recipe, (f"{RESULTS}/{GROUP}",), partial(_import, run, data), cost)
 
 
 def _import(run: Run, data: Expression, outcome: Outcome) -> None:

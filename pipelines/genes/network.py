@@ -8,7 +8,7 @@ import pandas as pd
 from oncosift.ops.network.c3net import NETWORK_VERSION, Network, c3net, unit_genes
 from oncosift.pipelines.genes.cohort import Cohort, all_samples
 from oncosift.pipelines.genes.settings import NetworkSettings
-from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.graphml import graphml
@@ -24,7 +24,9 @@ def plan(run: Run) -> Plan:
     recipe = cohort.key | {
         "the network settings": digest_values(settings.model_dump(exclude={"block_genes"}), NETWORK_VERSION)
     }
-    return Plan(recipe, (TABLE, _GRAPH), partial(_network, run, cohort, settings))
+    blocks = -(-cohort.raw.shape[1] // settings.block_genes)
+    cost = Cost(blocks * (blocks + 1) // 2, 32 * settings.block_genes * len(cohort.rows), cohort.raw.nbytes)
+    return Plan(recipe, (TABLE, _GRAPH), partial(_network, run, cohort, settings), cost)
 
 
 def check_gene_count(cohort: Cohort) -> None:

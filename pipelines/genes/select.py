@@ -22,7 +22,7 @@ from oncosift.ops.selection.scores import frequency_scores
 from oncosift.pipelines.genes.cohort import Cohort, labelled_samples
 from oncosift.pipelines.genes.network import LIGHT_PRODUCTS, check_gene_count, network_on_cluster
 from oncosift.pipelines.genes.settings import NetworkSettings, SelectSettings
-from oncosift.pipelines.run import Outcome, Plan, Run, required
+from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 
@@ -36,7 +36,8 @@ def plan(run: Run) -> Plan:
         "the selection settings": digest_values(settings.model_dump(), SELECTION_VERSION),
         "the seed": digest_values(run.study.seed),
     }
-    return Plan(recipe, (TABLE, _SPECTRUM), partial(_select, run, cohort, settings))
+    cost = Cost(1 + settings.resamples, 40 * cohort.raw.size, cohort.raw.nbytes)
+    return Plan(recipe, (TABLE, _SPECTRUM), partial(_select, run, cohort, settings), cost)
 
 
 def _method(settings: SelectSettings) -> Method:

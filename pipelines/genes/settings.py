@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, ValidationInfo, WrapValidator, field_va
 
 from oncosift.ops.expression.preparation import Transform
 from oncosift.ops.expression.scales import Scale
-from oncosift.pipelines.settings import InputPath, Listed, Named, Settings, one_message
+from oncosift.pipelines.settings import AsText, InputPath, Listed, Named, Settings, from_study_folder, one_message
 
 Names = Annotated[tuple[str, ...], Listed]
 Correlation = Literal["pearson", "spearman"]
@@ -26,12 +26,12 @@ class MatrixSettings(Settings):
     patient_pattern: str | None = None
     genes_in: Literal["rows", "columns"] | None = None
     layer: str | None = None
-    symbols: Path | str | None = None
+    symbols: Annotated[Path | str, AsText] | None = None
 
     @field_validator("symbols", mode="plain")
     @classmethod
     def _file_or_column(cls, value: Any, info: ValidationInfo) -> Path | str | None:
-        path = ((info.context or {}).get("folder", Path()) / Path(str(value)).expanduser()).absolute()
+        path = from_study_folder(str(value), info)
         return None if value is None else path if path.is_file() else str(value)
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from oncosift.pipelines.genes.matching import gene_places
 from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
-from oncosift.storage.folder import replace_folder
+from oncosift.storage.locations import replace_folder
 from oncosift.storage.stores.store import Store
 
 

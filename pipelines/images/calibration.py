@@ -23,7 +23,7 @@ def calibration_digests(inputs: ImageInputs) -> list[str]:
 def estimated_basis(run: Run, inputs: ImageInputs) -> np.ndarray:
     sources = dict(zip(inputs.surveys["digest"], inputs.sources, strict=True))
     sample = [(sources[digest], digest) for digest in calibration_digests(inputs)]
-    palettes = [palette for palette in run.engine.map("stain basis", _palette, sample, light=True) if palette]
+    palettes = [palette for palette in run.engine.map("features_basis", _palette, sample, light=True) if palette]
     try:
         return estimate_basis(palettes)
     except ValueError as error:

@@ -1,6 +1,7 @@
 """The stage `compare`: iLocator's comparison of classifiers, features, wavelets and kinds of image."""
 
 from functools import partial
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from oncosift.ops.localization.ensemble import CLASSIFIERS
 from oncosift.ops.localization.metrics import set_metrics
 from oncosift.pipelines.images.inputs import image_inputs
 from oncosift.pipelines.images.learning import Fitted, combined, fit_members
-from oncosift.pipelines.images.training_set import TrainingSet, feature_sets, learning_recipe
+from oncosift.pipelines.images.training_set import TrainingSet, feature_sets, learning_cost, learning_recipe
 from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.errors import InputError
 
@@ -19,7 +20,12 @@ _ENSEMBLE = "ensemble"
 
 
 def plan(run: Run) -> Plan:
-    return Plan(learning_recipe(run, required(run.images.compare)), (_TABLE,), partial(_compare, run))
+    return Plan(
+        learning_recipe(run, required(run.images.compare)),
+        (_TABLE,),
+        partial(_compare, run),
+        learning_cost(run, required(run.images.compare), variants=4),
+    )
 
 
 def _compare(run: Run, outcome: Outcome) -> None:
@@ -56,11 +62,11 @@ def _validate(run: Run, data: TrainingSet, sets: dict[str, np.ndarray]) -> list[
         return []
     members = fit_members(run, data, [*fits.values()], sets, "compare")
     futures = [
-        run.engine.client.submit(_predictions, own, truth[fit.train], [*sets], pure=False)
+        run.engine.client.submit(_predictions, own, truth[fit.train], [*sets], key=f"compare_ensemble-{uuid4().hex}")
         for fit, own in zip(fits.values(), members, strict=True)
     ]
     predicted: dict[tuple[str, str], np.ndarray] = {}
-    for fit, variants in zip(fits.values(), run.engine.client.gather(futures), strict=True):
+    for fit, variants in zip(fits.values(), run.engine.gather(futures), strict=True):
         for variant, decided in variants.items():
             predicted.setdefault(variant, np.zeros_like(truth))[fit.test] = decided
     single = truth.sum(axis=1) == 1

@@ -13,8 +13,9 @@ from oncosift.ops.imaging.quality import UNSTAINED, Rejection
 from oncosift.pipelines.images.calibration import calibration_digests, estimated_basis
 from oncosift.pipelines.images.inputs import ImageInputs, image_inputs
 from oncosift.pipelines.images.losses import account_for_losses
-from oncosift.pipelines.images.measuring import Job, Measurer, Place, batched, collect
-from oncosift.pipelines.run import RESULTS, Outcome, Plan, Run
+from oncosift.pipelines.images.measuring import BATCH_IMAGES, BATCH_PIXELS, Job, Measurer, Place, batched, collect
+from oncosift.pipelines.integrity import TILES
+from oncosift.pipelines.run import RESULTS, Cost, Outcome, Plan, Run
 from oncosift.storage.digests import digest_bytes, digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.images import tiles
@@ -23,7 +24,6 @@ from oncosift.storage.stores.store import Draft, Store
 
 log = logging.getLogger("oncosift")
 GROUP = "features"
-_TILES = "tiles.zarr"
 _CHUNK = 512
 _CHUNKS_WITHOUT_CLUSTER = 8
 
@@ -40,11 +40,20 @@ def plan(run: Run) -> Plan:
     if keep_tiles:
         _check_disk(run, inputs)
         recipe["the sheet kept with the tiles"] = inputs.sheet.table.digest
-    return Plan(recipe, outputs + (_TILES,) * keep_tiles, partial(_measure, run, inputs, keep_tiles))
+    return Plan(
+        recipe, outputs + (TILES,) * keep_tiles, partial(_measure, run, inputs, keep_tiles), _cost(inputs, keep_tiles)
+    )
+
+
+def _cost(inputs: ImageInputs, keep_tiles: bool) -> Cost:
+    pixels = inputs.surveys["pixel_count"]
+    tasks = max(int(pixels.sum()) // BATCH_PIXELS, len(pixels) // BATCH_IMAGES, min(len(pixels), 16))
+    disk = 2 * 4 * len(pixels) * len(inputs.feature_names) + keep_tiles * tiles.BYTES_A_PIXEL * pixels.sum()
+    return Cost(tasks, (100 << 20) + 14 * pixels.max(), disk)
 
 
 def _stored_tiles(run: Run) -> set[str]:
-    path = run.folder.path / _TILES
+    path = run.folder.path / TILES
     return {*Store(path).groups()} if path.is_dir() else set()
 
 
@@ -55,7 +64,7 @@ def _check_disk(run: Run, inputs: ImageInputs) -> None:
     if needed > free:
         raise InputError(
             f"the tiles of {len(new):,} images may need {format_bytes(needed)}, and the disk of {run.folder.path} has "
-            f"{format_bytes(free)} free; use --no-tiles (keep_tiles: false) or another --out"
+            f"{format_bytes(int(free))} free; use --no-tiles (keep_tiles: false) or another --out"
         )
 
 
@@ -68,7 +77,7 @@ def _measure(run: Run, inputs: ImageInputs, keep_tiles: bool, outcome: Outcome) 
         outcome.findings.append(
             f"The stain basis, from {len(calibration_digests(inputs))} images, is {basis.tolist()}."
         )
-    tile_store = Store.create(run.folder.path / _TILES, tiles.KIND) if keep_tiles else None
+    tile_store = Store.create(run.folder.path / TILES, tiles.KIND) if keep_tiles else None
     measurer = Measurer(run.cache, tile_store, inputs.wavelets, basis, settings.features.max_cyan)
     known = _measure_new(run, inputs, measurer)
     results = [known.get(digest) for digest in surveys["digest"]]
@@ -139,7 +148,7 @@ def _assemble(run: Run, index: xr.Dataset, places: list[Place]) -> None:
     draft.reserve("features", shape, np.dtype(np.float32), (min(len(places), _CHUNK), _CHUNK))
     blocks = [(start, places[start : start + _CHUNK]) for start in range(0, len(places), _CHUNK)]
     run.engine.map(
-        "store", partial(_store_block, run.cache, draft), blocks, light=len(blocks) <= _CHUNKS_WITHOUT_CLUSTER
+        "features_store", partial(_store_block, run.cache, draft), blocks, light=len(blocks) <= _CHUNKS_WITHOUT_CLUSTER
     )
     draft.publish()
 

@@ -129,7 +129,7 @@ def _survey(run: Run, sheet: Sheet) -> tuple[list[Source], pd.DataFrame]:
     batches = [files[start : start + _SURVEY_BATCH] for start in range(0, len(files), _SURVEY_BATCH)]
     task = partial(_survey_batch, max_pixels=run.images.features.max_pixels)
     light = len(files) <= _SURVEY_WITHOUT_CLUSTER
-    found = run.engine.map("survey", task, batches, [*map(len, batches)], light)
+    found = run.engine.map("features_survey", task, batches, [*map(len, batches)], light)
     return [*files], pd.DataFrame([survey for batch in found for survey in batch], rows.index)
 
 

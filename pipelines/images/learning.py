@@ -14,7 +14,7 @@ from oncosift.ops.localization.ensemble import Member, SvmChoice, ensemble_score
 from oncosift.pipelines.images import features
 from oncosift.pipelines.images.search import search, search_steps
 from oncosift.pipelines.images.training_set import Fit, TrainingSet, learning_recipe
-from oncosift.pipelines.progress import Advance, progress
+from oncosift.pipelines.progress import Advance
 from oncosift.pipelines.run import Run
 from oncosift.storage.digests import digest_bytes, digest_values
 from oncosift.storage.stores.store import Store
@@ -47,26 +47,31 @@ def fit_members(
     results, steps = run.results, search_steps(fits, settings)
 
     def fit_set(columns: np.ndarray, advance: Advance) -> list["Future"]:
-        values = engine.client.persist(dask.delayed(read_features)(results, stored, columns))
+        values = engine.client.persist(
+            dask.delayed(read_features)(results, stored, columns, dask_key_name=f"{label}_read-{uuid4().hex}")
+        )
         name = f"searches/{digest_values(identity, columns.tolist())}"
         if (remembered := run.folder.recall(name)) is None:
-            choices = search(engine, values, labels, fits, settings, advance)
+            choices = search(engine, f"{label}_search", values, labels, fits, settings, advance)
             run.folder.remember(name, [*map(astuple, choices)])
         else:
             choices = [SvmChoice(*choice) for choice in remembered]
             advance(steps)
         in_memory = engine.client.compute(values)
         futures = [
-            engine.client.submit(_fit, in_memory, labels, fit, choice, settings.linear_costs, key=f"fit-{uuid4().hex}")
+            engine.client.submit(
+                _fit, in_memory, labels, fit, choice, settings.linear_costs, key=f"{label}_fit-{uuid4().hex}"
+            )
             for fit, choice in zip(fits, choices, strict=True)
         ]
-        engine.wait(futures, advance, [_STEPS_A_MEMBER] * len(fits))
+        for batch in engine.finished(futures):
+            advance(_STEPS_A_MEMBER * len(batch))
         return futures
 
     # Enough sets at once to fill the cluster, and no more: each one's features stay in memory.
     pool = ThreadPoolExecutor(1 + -(-engine.slots // len(fits)))
     try:
-        with progress(label, len(sets) * (steps + _STEPS_A_MEMBER * len(fits))) as advance:
+        with engine.progress(label, len(sets) * (steps + _STEPS_A_MEMBER * len(fits))) as advance:
             by_set = list(pool.map(lambda columns: fit_set(columns, advance), sets.values()))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

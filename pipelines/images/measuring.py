@@ -17,8 +17,8 @@ from oncosift.storage.images.sources import UNREADABLE
 from oncosift.storage.images.tiles import write_tiles
 from oncosift.storage.stores.store import Store
 
-_BATCH_PIXELS = 80_000_000  # a few seconds of work, the most that a kill loses
-_BATCH_IMAGES = 128
+BATCH_PIXELS = 80_000_000  # a few seconds of work, the most that a kill loses
+BATCH_IMAGES = 128
 _BATCHES_A_WORKER = 8
 
 
@@ -88,11 +88,11 @@ class Measurer:
 
 def batched(jobs: list[Job], workers: int) -> list[list[Job]]:
     """Small enough to keep every worker busy to the end."""
-    most_pixels = min(_BATCH_PIXELS, sum(job.pixel_count for job in jobs) // (_BATCHES_A_WORKER * workers))
+    most_pixels = min(BATCH_PIXELS, sum(job.pixel_count for job in jobs) // (_BATCHES_A_WORKER * workers))
     batches: list[list[Job]] = []
     pixels = 0
     for job in jobs:
-        if not batches or pixels + job.pixel_count > most_pixels or len(batches[-1]) == _BATCH_IMAGES:
+        if not batches or pixels + job.pixel_count > most_pixels or len(batches[-1]) == BATCH_IMAGES:
             batches.append([])
             pixels = 0
         batches[-1].append(job)

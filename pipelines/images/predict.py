@@ -15,7 +15,7 @@ from oncosift.pipelines.images.label_tables import joined_labels, score_columns
 from oncosift.pipelines.images.learning import read_features
 from oncosift.pipelines.images.model import MODEL, Model
 from oncosift.pipelines.images.train import model_recipe
-from oncosift.pipelines.run import RESULTS, Outcome, Plan, Run
+from oncosift.pipelines.run import RESULTS, Cost, Outcome, Plan, Run
 from oncosift.storage.digests import digest_values
 from oncosift.storage.images.scores import SCORE_PREFIX
 from oncosift.storage.stores.store import Store
@@ -26,7 +26,10 @@ _BLOCK_ROWS = 2048
 
 
 def plan(run: Run) -> Plan:
-    return Plan(scores_recipe(run), (TABLE, f"{RESULTS}/{_GROUP}"), partial(_predict, run))
+    inputs = run.once(image_inputs)
+    rows = len(inputs.sheet.rows)
+    cost = Cost(1 + rows // _BLOCK_ROWS, 12 * min(rows, _BLOCK_ROWS) * len(inputs.feature_names), 400 * rows)
+    return Plan(scores_recipe(run), (TABLE, f"{RESULTS}/{_GROUP}"), partial(_predict, run), cost)
 
 
 def scores_recipe(run: Run) -> dict[str, str]:

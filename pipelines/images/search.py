@@ -14,6 +14,7 @@ from oncosift.pipelines.engine import Engine
 from oncosift.pipelines.images.settings import LearningSettings
 from oncosift.pipelines.images.training_set import Fit
 from oncosift.pipelines.progress import Advance
+from oncosift.storage.digests import digest_values
 
 
 def search_steps(fits: Sequence[Fit], settings: LearningSettings) -> int:
@@ -22,6 +23,7 @@ def search_steps(fits: Sequence[Fit], settings: LearningSettings) -> int:
 
 def search(
     engine: Engine,
+    label: str,
     values: Delayed,
     labels: np.ndarray,
     fits: Sequence[Fit],
@@ -37,7 +39,9 @@ def search(
 
     def schedule(graph: dict[Any, Any], keys: list[Any], **_: Any) -> list[Any]:
         # Given the client itself, dask-ml would retry a failing task for ever.
-        return engine.gather(engine.client.get(graph, keys, sync=False), advance)
+        named = {key: (f"{label}-{digest_values(key[0])}", *key[1:]) for key in keys}
+        graph = {named.get(key, key): task for key, task in graph.items()}
+        return engine.gather(engine.client.get(graph, [*named.values()], sync=False), advance)
 
     shape = len(settings.gammas), len(settings.costs)
     splits = [(fit.train[train], fit.train[test]) for fit in fits for train, test in fit.splits]

@@ -1,6 +1,7 @@
 """The stage `train`: a model, and its accuracy under grouped cross-validation."""
 
 from functools import partial
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,22 @@ from oncosift.ops.statistics.folds import Validation
 from oncosift.pipelines.images import features, fit_arrays, model
 from oncosift.pipelines.images.inputs import image_inputs, is_training_row
 from oncosift.pipelines.images.learning import Fitted, combined, fit_members
-from oncosift.pipelines.images.training_set import Fit, TrainingSet, feature_sets, learning_recipe
+from oncosift.pipelines.images.training_set import Fit, TrainingSet, feature_sets, learning_cost, learning_recipe
 from oncosift.pipelines.images.validation import VALIDATION_TABLES, report_validation
 from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
-from oncosift.storage.folder import replace_folder
+from oncosift.storage.locations import replace_folder
 from oncosift.storage.stores.store import Store
 
 
 def plan(run: Run) -> Plan:
     run.check_replaceable(model.MODEL, model.KIND)
-    return Plan(model_recipe(run), (model.MODEL, *VALIDATION_TABLES), partial(_train, run))
+    return Plan(
+        model_recipe(run),
+        (model.MODEL, *VALIDATION_TABLES),
+        partial(_train, run),
+        learning_cost(run, required(run.images.train)),
+    )
 
 
 def model_recipe(run: Run) -> dict[str, str]:
@@ -69,11 +75,16 @@ def _fit_all(
     members, labels = fit_members(run, data, [*fits.values()], sets, "train"), data.labels.to_numpy()
     futures = {
         name: run.engine.client.submit(
-            _ensemble, own, labels[fit.train], store if name in kept else None, name, pure=False
+            _ensemble,
+            own,
+            labels[fit.train],
+            store if name in kept else None,
+            name,
+            key=f"train_ensemble-{uuid4().hex}",
         )
         for (name, fit), own in zip(fits.items(), members, strict=True)
     }
-    return dict(run.engine.client.gather(futures))
+    return dict(zip(futures, run.engine.gather([*futures.values()]), strict=True))
 
 
 def _ensemble(members: list[Fitted], labels: np.ndarray, store: Store | None, name: str) -> tuple[np.ndarray, float]:

@@ -9,12 +9,13 @@ from oncosift.ops.imaging.features import feature_names
 from oncosift.ops.imaging.lbp import LBP_NAMES
 from oncosift.ops.localization.decision import MAX_LABELS
 from oncosift.ops.localization.ensemble import LEARNING_VERSION
+from oncosift.ops.localization.svm import MAX_TRAINING_SAMPLES
 from oncosift.ops.statistics.folds import Splits, Validation, joined_groups, plan_validation, tuning_splits
 from oncosift.pipelines.images import features
 from oncosift.pipelines.images.calibration import calibration_digests
 from oncosift.pipelines.images.inputs import ImageInputs, group_names, image_inputs, is_training_row
 from oncosift.pipelines.images.settings import LearningSettings
-from oncosift.pipelines.run import Run
+from oncosift.pipelines.run import Cost, Run
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 
@@ -101,6 +102,16 @@ def learning_recipe(run: Run, settings: LearningSettings) -> dict[str, str]:
         "the seed": digest_values(run.study.seed),
         "the learning algorithm": digest_values(LEARNING_VERSION),
     }
+
+
+def learning_cost(run: Run, settings: LearningSettings, variants: int = 1) -> Cost:
+    inputs = run.once(image_inputs)
+    sets, rows = feature_sets(inputs), int(is_training_row(inputs.sheet.rows).sum())
+    members, width = variants * len(sets) * (settings.folds + 1), len(next(iter(sets.values())))
+    working = 40 * rows * width + 48 * width**2 + 12 * min(rows, MAX_TRAINING_SAMPLES) ** 2
+    return Cost(
+        members * (1 + settings.tuning_folds * len(settings.sda_levels)), working, members * 400 * rows / variants
+    )
 
 
 def feature_sets(inputs: ImageInputs, lbp: bool = True) -> dict[str, np.ndarray]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
 from oncosift.storage.images.annotations import COLUMNS, read_annotations
+from oncosift.storage.locations import is_remote
 from oncosift.storage.tables.cells import is_missing, numbers
 from oncosift.storage.tables.reading import Table, read_table
 
@@ -61,6 +62,8 @@ def _sources(table: Table, column: str) -> pd.Series:
 def _locate(cell: str, folder: Path) -> str | None:
     if "://" in cell:
         return cell
+    if is_remote(folder):  # asking after each file would be slow; an absent one is left out when it is read
+        return str(folder.joinpath(*PurePosixPath(cell.replace("\\", "/")).parts))
     for spelling in (cell, cell.replace("\\", "/")):
         try:
             if (path := folder / Path(spelling).expanduser()).is_file():

@@ -79,12 +79,10 @@ def _fetch(source: str) -> bytes:
             raise _OversizeFileError
         return bytes(filesystem.cat_file(path))
     except (FileNotFoundError, PermissionError) as error:
-        if isinstance(error.__cause__, OSError) or getattr(error.__cause__, "status", 404) not in (
-            403,
-            404,
-            410,
-        ):
-            raise ConnectionError(f"cannot fetch {source}: {error.__cause__}") from None
+        # fsspec reports any HTTP failure as an absent file, and a bucket's refusal concerns the keys, not one image.
+        failed = isinstance(error.__cause__, OSError) or getattr(error.__cause__, "status", 404) not in (403, 404, 410)
+        if failed or (isinstance(error, PermissionError) and "://" in source):
+            raise ConnectionError(f"cannot fetch {source}: {error.__cause__ or error}") from None
         raise UnreadableImageError("it is absent, or may not be read") from None
     except (ValueError, ImportError) as error:
         raise InputError(f"cannot open {source}: {error}") from None

@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from oncosift.storage.errors import InputError
+from oncosift.storage.locations import local_copy
 from oncosift.storage.matrices import formats, samples
 from oncosift.storage.matrices.delimited import filled_lines
 from oncosift.storage.matrices.matrix import Hints, Matrix, Orientation, Skipped
@@ -117,8 +118,11 @@ def read_expression(source: MatrixSource) -> Expression:
 
 
 def _read_file(path: Path, hints: Hints) -> Matrix:
+    if not path.exists():
+        raise InputError(f"cannot read {path}: there is no such file")
     if name := formats.BINARY_FORMATS.get(path.suffix.lower()):
-        return import_module(f"{formats.__name__}.{name}").read(path, hints)
+        with local_copy(path) as file:
+            return import_module(f"{formats.__name__}.{name}").read(file, hints)
     lines = filled_lines(split_lines(decode(read_bytes(path))))
     readers = (import_module(f"{formats.__name__}.{name}") for name in formats.TEXT_FORMATS)
     return next(reader for reader in readers if reader.recognises(lines)).read(path, lines, hints)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncosift.storage.errors import InputError
+from oncosift.storage.locations import local_copy
 from oncosift.storage.matrices.delimited import filled_lines, split
 from oncosift.storage.matrices.formats.workbook import sheet_rows
 from oncosift.storage.tables.reading import WORKBOOKS
@@ -18,7 +19,8 @@ from oncosift.storage.tables.writing import ESCAPED
 def read_rows(path: Path) -> pd.DataFrame:
     """All rows from the first full one on, the header included, indexed by row number. Comments are dropped."""
     if path.suffix.lower() in WORKBOOKS:
-        rows = dict(enumerate(sheet_rows(path), 1))
+        with local_copy(path) as file:
+            rows = dict(enumerate(sheet_rows(file), 1))
     else:
         lines = filled_lines(split_lines(decode(read_bytes(path))))
         separator = max(

@@ -21,7 +21,7 @@ DATE = (
 def symbols_of(matrix: Matrix, source: Path | str) -> pd.Series:
     """From a table, or from one of the matrix's own columns. A probe without a symbol keeps its name."""
     probes = matrix.genes.index
-    if isinstance(source, Path):
+    if not isinstance(source, str):
         symbols = _from_table(probes, source)
     else:
         own = [column for column in matrix.genes if word(column) == word(source)]

@@ -1,7 +1,5 @@
 """A Zarr store of flat groups, each written aside and then published whole."""
 
-import json
-import shutil
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,19 +12,16 @@ import xarray as xr
 import zarr
 
 from oncosift.storage.errors import DamagedStoreError, InputError
-from oncosift.storage.folder import replace_folder
+from oncosift.storage.locations import remove_folder, replace_folder
 from oncosift.storage.stores import schema
-from oncosift.storage.stores.checked import create_array, open_array
+from oncosift.storage.stores.checked import create_array, open_array, read_metadata, zarr_store
 
 _DRAFTS = ".drafts"
 _CHUNK_ELEMENTS = 1 << 22
 
 
 def _attributes(group: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((group / "zarr.json").read_bytes())["attributes"])
-    except (OSError, ValueError, KeyError):
-        raise DamagedStoreError(f"{group / 'zarr.json'} is missing or damaged", group) from None
+    return dict(read_metadata(group, group).get("attributes", {}))
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,8 @@ class Store:
     def create(cls, path: Path, kind: str) -> "Store":
         """Open our own store for writing, making it if need be. The caller holds the folder's lock."""
         if not (path / "zarr.json").exists():
-            zarr.create_group(path, attributes={"oncosift": kind, "format_version": schema.FORMAT_VERSION})
-        shutil.rmtree(path / _DRAFTS, ignore_errors=True)
+            zarr.create_group(zarr_store(path), attributes={"oncosift": kind, "format_version": schema.FORMAT_VERSION})
+        remove_folder(path / _DRAFTS)
         return cls.open(path, kind)
 
     @classmethod
@@ -79,7 +74,7 @@ class Store:
         return cls(path)
 
     def groups(self) -> list[str]:
-        return sorted(entry.name for entry in self.path.iterdir() if (entry / "zarr.json").exists())
+        return sorted(entry.parent.name for entry in self.path.glob("*/zarr.json"))
 
     def attributes(self, group: str) -> dict[str, Any]:
         return _attributes(self.path / group)
@@ -119,7 +114,7 @@ class Store:
         attributes = {**dataset.attrs, "kind": kind, "variables": names}
         if others := [str(name) for name in dataset.coords if name not in dataset.dims]:
             attributes["coordinates"] = " ".join(others)  # where xarray looks for them
-        zarr.create_group(draft.path, attributes=attributes)
+        zarr.create_group(zarr_store(draft.path), attributes=attributes)
         for name, variable in dataset.variables.items():
             sizes = [min(size, (chunks or {}).get(str(dim), size)) for dim, size in variable.sizes.items()]
             if sizes:
@@ -132,11 +127,11 @@ class Store:
 
     def close(self, index: bool = True) -> None:
         """Tidy up after the last write. The index lets xarray open a group without listing it."""
-        shutil.rmtree(self.path / _DRAFTS, ignore_errors=True)
+        remove_folder(self.path / _DRAFTS)
         if index:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-                zarr.consolidate_metadata(str(self.path))
+                zarr.consolidate_metadata(zarr_store(self.path))
 
 
 def _as_objects(values: np.ndarray) -> np.ndarray:

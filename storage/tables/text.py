@@ -21,13 +21,15 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as raw:
             codec = fsspec.utils.infer_compression(path.name)
-            file, size = fsspec.compression.compr[codec](raw, mode="rb"), path.stat().st_size
+            file, size = fsspec.compression.compr[codec](raw, mode="rb"), path.stat().st_size or 0
             if size > MAX_BYTES:
                 raise too_large
             pieces = iter(lambda: file.read(max(size, _PIECE)), b"")
             content = b"".join(islice(pieces, MAX_BYTES // max(size, _PIECE) + 1))
     except EOFError:
         raise InputError(f"{path} is truncated: its compressed data end early; download it again") from None
+    except (FileNotFoundError, IsADirectoryError) as error:
+        raise InputError(f"cannot read {path}: {error.strerror or 'No such file'}") from None
     except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(content) > MAX_BYTES:

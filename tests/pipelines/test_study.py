@@ -28,7 +28,9 @@ def test_a_rerun_does_only_what_changed_and_says_why(oncosift, sheet, out):
     first = oncosift("run", study, "--out", out)
     assert oncosift("run", study, "--out", out).stdout == first.stdout
     assert [stage["status"] for stage in record(out)["stages"]] == ["up to date"] * 3
-    assert oncosift("run", study, "--dry-run", "--seed", 1, "--out", out).stdout.splitlines() == [
+    planned = oncosift("run", study, "--dry-run", "--seed", 1, "--out", out).stdout
+    assert "about 78 tasks with" in planned
+    assert [line.partition(";")[0] for line in planned.splitlines()] == [
         "features: up to date",
         "train: would run (changed: the seed)",
         "predict: would run (changed: the model)",

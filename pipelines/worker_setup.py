@@ -1,0 +1,14 @@
+"""What each worker does on joining, whoever started it."""
+
+from distributed import Worker, WorkerPlugin
+from threadpoolctl import threadpool_limits
+
+from oncosift.pipelines.memory import take_peak
+
+
+class WorkerSetup(WorkerPlugin):
+    name = "oncosift"
+
+    def setup(self, worker: Worker) -> None:
+        threadpool_limits(1)  # Dask supplies the parallelism
+        take_peak()
