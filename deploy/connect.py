@@ -1,9 +1,10 @@
 """From a profile to a Dask client."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from distributed import Client, Security
+from distributed import Client, Security, comm
 
 from oncosift.deploy.local import local_cluster
 from oncosift.deploy.profile import ClusterError, Profile
@@ -28,9 +29,17 @@ def connect(profile: Profile, run: str = "", worker_bytes: int = 0, default: boo
             require_encryption=True,
         )
         try:
+            if profile.address:
+                asyncio.run(_knock(profile.address, security or Security(), profile.connect_seconds))
             client = stack.enter_context(
                 Client(target, timeout=profile.connect_seconds, security=security, set_as_default=default)
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(f"cannot use the scheduler at {target}: {error}") from None
         yield client
+
+
+async def _knock(address: str, security: Security, seconds: int) -> None:
+    """A Client that fails to connect takes 20 s more to give up, and then prints a traceback."""
+    connection = await comm.connect(address, timeout=seconds, **security.get_connection_args("client"))
+    await connection.close()

@@ -83,14 +83,14 @@ def follow(job: Job, show: Callable[[str], None]) -> bool:
     if state == "failed" and not shown:
         job.cancel()
         raise ClusterError("the run's pod never started, or was deleted")
-    return bool(status(job.out)["state"] == "complete")
+    return bool((status(job.out)["state"] if state == "ended" and job.kind != "kubernetes" else state) == "complete")
 
 
 def _find(run: str) -> tuple[Job | None, OutputFolder, dict[str, Any] | None]:
     """By a job's name or an output folder: the job, the folder, and the status there if it is the latest run's."""
     job = Job.find(run) or Job.find(job_name(str(location(run))))
     folder, inside = OutputFolder(job.out if job else run), None
-    with suppress(OSError):  # a pod's volume, or a bucket whose keys only the pods have
+    with suppress(Exception if job else OSError):  # a pod's volume, or a bucket whose keys only the pods have
         inside = folder.recall("status")
     if job and inside and inside["token"] != job.token:
         job, inside = (job, None) if job.submitted > inside["seen"] or job.state() in ACTIVE else (None, inside)

@@ -67,6 +67,8 @@ def dask_job(work: Work, profile: Profile, owners: list[Manifest]) -> Manifest:
         {TOKEN_VARIABLE: work.token},
     )
     tolerant = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": str(workers.ALLOWED_FAILURES)}
+    scheduler_pod = pod_spec(profile, "scheduler", scheduler, _SCHEDULER_MEMORY, files, tolerant, with_data=False)
+    scheduler_pod["containers"][0]["ports"] = [{"name": "tcp-comm", "containerPort": _PORT, "protocol": "TCP"}]
     return {
         "apiVersion": API,
         "kind": "DaskJob",
@@ -80,13 +82,11 @@ def dask_job(work: Work, profile: Profile, owners: list[Manifest]) -> Manifest:
                         "spec": pod_spec(profile, "worker", worker, profile.worker_memory, files, workers.ENVIRONMENT),
                     },
                     "scheduler": {
-                        "spec": pod_spec(
-                            profile, "scheduler", scheduler, _SCHEDULER_MEMORY, files, tolerant, with_data=False
-                        ),
+                        "spec": scheduler_pod,
                         "service": {
                             "type": "ClusterIP",
                             "selector": {"dask.org/cluster-name": name, "dask.org/component": "scheduler"},
-                            "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": _PORT, "targetPort": _PORT}],
+                            "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": _PORT, "targetPort": "tcp-comm"}],
                         },
                     },
                 }

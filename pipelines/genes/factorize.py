@@ -80,7 +80,7 @@ def _factorize(
     )
     # A rank of 1 is trivially stable. Among equals, the least rank that finds the most clusters says most.
     clusters = [-len({*coordinates.argmax(axis=1)}) for _, coordinates, _ in best]
-    place = int(np.lexsort((ranks, clusters, -table["stability"].fillna(0).round(3) * (table["rank"] > 1)))[0])
+    place = int(np.lexsort((ranks, clusters, -table["stability"].fillna(0).round(6) * (table["rank"] > 1)))[0])
     estimator, coordinates, error = best[place]
     run.write_table(_RANKS, table.assign(chosen=table.index == place))
 

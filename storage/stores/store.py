@@ -12,7 +12,7 @@ import xarray as xr
 import zarr
 
 from oncosift.storage.errors import DamagedStoreError, InputError
-from oncosift.storage.locations import remove_folder, replace_folder
+from oncosift.storage.locations import is_remote, remove_folder, replace_folder
 from oncosift.storage.stores import schema
 from oncosift.storage.stores.checked import create_array, open_array, read_metadata, zarr_store
 
@@ -31,6 +31,7 @@ class Draft:
     path: Path
     target: Path
     kind: str
+    attributes: dict[str, Any]
 
     def reserve(self, name: str, shape: tuple[int, ...], dtype: np.dtype, chunks: tuple[int, ...]) -> zarr.Array:
         variable = schema.GROUPS[self.kind].variables[name]
@@ -45,7 +46,13 @@ class Draft:
         array[start:stop] = values
 
     def publish(self) -> None:
-        replace_folder(self.path, self.target)
+        if self.path == self.target:
+            self.describe()
+        else:
+            replace_folder(self.path, self.target)
+
+    def describe(self) -> None:
+        zarr.create_group(zarr_store(self.path), attributes=self.attributes)
 
 
 @dataclass(frozen=True)
@@ -109,12 +116,18 @@ class Store:
         """Write a dataset aside. The caller reserves and fills the variables named in `later`."""
         if problems := schema.validate(kind, dataset, partial=bool(later)):
             raise ValueError(f"not a valid {kind} group: {'; '.join(problems)}")
-        draft = Draft(self.path / _DRAFTS / uuid4().hex, self.path / group, kind)
         names = [*map(str, dataset.variables), *later]
         attributes = {**dataset.attrs, "kind": kind, "variables": names}
         if others := [str(name) for name in dataset.coords if name not in dataset.dims]:
             attributes["coordinates"] = " ".join(others)  # where xarray looks for them
-        zarr.create_group(zarr_store(draft.path), attributes=attributes)
+        target = self.path / group
+        # A bucket cannot rename, so there a new group is written in place and described last.
+        in_place = is_remote(target) and not (target / "zarr.json").exists()
+        draft = Draft(target if in_place else self.path / _DRAFTS / uuid4().hex, target, kind, attributes)
+        if in_place:
+            remove_folder(target)
+        else:
+            draft.describe()
         for name, variable in dataset.variables.items():
             sizes = [min(size, (chunks or {}).get(str(dim), size)) for dim, size in variable.sizes.items()]
             if sizes:

@@ -35,7 +35,8 @@ def kubelet(tmp_path_factory):
 
     api = (
         f"kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1"
-        f" --secure-port {port} --endpoint-reconciler-type none --tls-cert-file {certificate} --tls-private-key-file {key} "
+        f" --secure-port {port} --endpoint-reconciler-type none --tls-cert-file {certificate} "
+        f"--tls-private-key-file {key} "
         f"--token-auth-file {folder}/tokens.csv --authorization-mode RBAC --service-account-key-file {key} "
         f"--service-account-signing-key-file {key} --service-account-issuer test "
         "--service-cluster-ip-range 127.96.0.0/24"

@@ -55,7 +55,7 @@ def test_the_demo_over_tls_shows_its_stages_on_the_dashboard(secured, demo, out)
     assert ended(out)["state"] == "complete", command("logs", out)
     assert_same_results(out, demo[1])
     assert b'task_prefix_name="train_fit"' in urllib.request.urlopen(f"{dashboard}/metrics").read()
-    assert 'src="http' not in (out / "performance.html").read_text()
+    assert '<script type="text/javascript" src=' not in (out / "performance.html").read_text()
 
 
 def test_a_client_without_the_keys_is_refused(secured, sheet, out):
