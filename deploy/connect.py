@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from distributed import Client, Security, comm
 
@@ -13,6 +14,7 @@ from oncosift.deploy.profile import ClusterError, Profile
 @contextmanager
 def connect(profile: Profile, run: str = "", worker_bytes: int = 0, default: bool = False) -> Iterator[Client]:
     """Closes only what it opened: a running scheduler goes on. `run` names the output folder."""
+    target: Any
     with ExitStack() as stack:
         if profile.kind == "slurm":
             from oncosift.deploy.slurm import slurm_cluster

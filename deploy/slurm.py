@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import dask
 from dask_jobqueue import SLURMCluster
@@ -74,8 +75,9 @@ def slurm_cluster(profile: Profile, run: str) -> Iterator[SLURMCluster]:
         # Any backlog asks for all the workers: our tasks are few and long, which Dask cannot know beforehand.
         jobs = math.ceil(profile.most_workers / profile.cores)
         cluster.adapt(minimum_jobs=1, maximum_jobs=jobs, target_duration="500ms", wait_count=60)
+        loop: Any = cluster.loop
         watch = asyncio.run_coroutine_threadsafe(
-            _forget_ended_jobs(cluster, name, profile.poll_seconds), cluster.loop.asyncio_loop
+            _forget_ended_jobs(cluster, name, profile.poll_seconds), loop.asyncio_loop
         )
         try:
             yield cluster

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from oncosift.pipelines.record import LOG, RECORD_FILES, StageRecord
 from oncosift.pipelines.run import Run
-from oncosift.storage.secrets import scrubbed
 
 PERFORMANCE, SNAPSHOTS = "performance.html", "snapshots"
 
@@ -26,7 +25,7 @@ def performance_report(run: Run, wanted: bool) -> Iterator[None]:
         )  # else it loads scripts from the web
         with run.engine.client.as_current(), report:
             yield
-        run.folder.write_text(PERFORMANCE, scrubbed(Path(scratch, PERFORMANCE).read_text("utf-8")))
+        run.folder.write_text(PERFORMANCE, Path(scratch, PERFORMANCE).read_text("utf-8"))
 
 
 def snapshot(run: Run, records: list[StageRecord]) -> None:

@@ -17,7 +17,8 @@ def location(name: str | Path, folder: Path | None = None) -> Path:
 
         try:
             # Other processes write the same folders, so no listing may be remembered.
-            return cast(Path, UPath(str(name), **{} if str(name).startswith("http") else {"use_listings_cache": False}))
+            options: dict[str, Any] = {} if str(name).startswith("http") else {"use_listings_cache": False}
+            return cast(Path, UPath(str(name), **options))
         except (ValueError, ImportError) as error:
             raise InputError(f"cannot open {name}: {error}") from None
     path = Path(name).expanduser()
