@@ -48,7 +48,9 @@ def test_a_killed_worker_and_a_second_run_change_nothing(study, oncosift, out):
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_a_stopped_run_says_so_and_takes_its_workers_along(study, oncosift, out, stop):
-    with running([ONCOSIFT, *study[0], "--out", out], stderr=subprocess.PIPE, text=True, process_group=0) as process:
+    # A shell's background job would pass on its ignoring of Ctrl-C.
+    as_in_a_terminal = {"process_group": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with running([ONCOSIFT, *study[0], "--out", out], stderr=subprocess.PIPE, text=True, **as_in_a_terminal) as process:
         measuring(out)
         children = psutil.Process(process.pid).children()
         os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)  # Ctrl-C reaches the group
