@@ -60,18 +60,16 @@ def slurm_cluster(profile: Profile, run: str) -> Iterator[SLURMCluster]:
                 log_directory=str(Path(folder, "workers")),
                 death_timeout=workers.DEATH_SECONDS,
                 worker_extra_args=[*workers.ARGUMENTS, *lifetime],
-                security=Security.temporary(),
-                shared_temp_directory=keys,
+                security=_new_keys(Path(keys)),
                 scheduler_options={"dashboard_address": profile.dashboard, "port": 0},
                 silence_logs=logging.CRITICAL,
             ),
         ) as cluster,
     ):
         try:
-            cluster.scale(jobs=1)
-            cluster.sync(cluster._correct_state)  # so that sbatch's refusal is raised here
-        except RuntimeError as error:
-            raise ClusterError(f"SLURM refused a worker job: {str(error).rpartition('stderr:')[2].strip()}") from None
+            call(["sbatch", "--test-only"], cluster.job_script())  # Dask would swallow a refusal, and wait
+        except ClusterError as error:
+            raise ClusterError(f"SLURM refused a worker job: {error}") from None
         # Any backlog asks for all the workers: our tasks are few and long, which Dask cannot know beforehand.
         jobs = math.ceil(profile.most_workers / profile.cores)
         cluster.adapt(minimum_jobs=1, maximum_jobs=jobs, target_duration="500ms", wait_count=60)
@@ -83,6 +81,20 @@ def slurm_cluster(profile: Profile, run: str) -> Iterator[SLURMCluster]:
             yield cluster
         finally:
             watch.cancel()
+
+
+def _new_keys(folder: Path) -> Security:
+    made = Security.temporary()
+    cert, key = folder / "tls.crt", folder / "tls.key"
+    for path, content in ((cert, made.tls_client_cert), (key, made.tls_client_key)):
+        path.touch(0o600)
+        path.write_text(content)
+    files = {
+        f"tls_{role}_{name}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for name, path in (("cert", cert), ("key", key))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(cert), **files)
 
 
 @contextmanager
