@@ -63,6 +63,10 @@ def classifiers() -> None:
     show("10 folds, 5 repeats", by_sample(SIX, example("lcsr-comparison")), ["classifier"])
 
 
+def auto() -> None:
+    show("10 folds, 25 repeats", by_sample(SIX, {"repeats": 25}), ["classifier"])
+
+
 def factorizations() -> None:
     show("Half splits", by_sample(FOUR, example("lgnmf-comparison")), ["selector", "reducer"])
 
@@ -72,6 +76,6 @@ def graph_filters() -> None:
 
 
 if __name__ == "__main__":
-    for table in (selectors, classifiers, factorizations, graph_filters):
+    for table in (selectors, classifiers, auto, factorizations, graph_filters):
         if table.__name__ in sys.argv or len(sys.argv) == 1:
             table()
