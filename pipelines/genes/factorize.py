@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncosift.ops.expression.preparation import Preparation
 from oncosift.ops.factorization.estimator import FACTORIZATION_VERSION, GraphNMF
 from oncosift.ops.factorization.summaries import specificity, stability
 from oncosift.pipelines.genes.cohort import Cohort, all_samples, as_input_error, read_matrix
@@ -53,7 +54,7 @@ def _fit(shared: Any, estimator: GraphNMF) -> tuple[GraphNMF, np.ndarray, float]
 def _factorize(
     run: Run, cohort: Cohort, settings: FactorizeSettings, other: Expression | None, outcome: Outcome
 ) -> None:
-    _, values, genes = cohort.prepared(outcome)
+    preparation, values, genes = cohort.prepared(outcome)
     ranks, starts = sorted({*settings.rank}), 1 + settings.restarts
     chosen = settings.model_dump(exclude={"rank", "restarts", "top", "project"}, exclude_none=True)
     seeds = np.random.default_rng(run.study.seed).integers(2**32, size=starts).tolist()
@@ -106,7 +107,7 @@ def _factorize(
         + f" It had not converged after {estimator.n_iter_} iterations." * (not estimator.converged_)
     )
     if other is not None:
-        projected = estimator.transform(_new_values(cohort, other, settings, outcome))
+        projected = estimator.transform(_new_values(cohort, preparation, other, settings, outcome))
         run.write_table(_PROJECTED, _coordinates(other.dataset["sample"].to_numpy(), projected, names))
 
 
@@ -114,9 +115,10 @@ def _coordinates(samples: np.ndarray, coordinates: np.ndarray, names: list[str])
     return pd.DataFrame({"sample": samples}).join(pd.DataFrame(coordinates, columns=names))
 
 
-def _new_values(cohort: Cohort, other: Expression, settings: FactorizeSettings, outcome: Outcome) -> np.ndarray:
-    preparation, dataset, path = (
-        cohort.prepared(Outcome())[0],
+def _new_values(
+    cohort: Cohort, preparation: Preparation, other: Expression, settings: FactorizeSettings, outcome: Outcome
+) -> np.ndarray:
+    dataset, path = (
         cohort.expression.dataset,
         required(settings.project).matrix,
     )

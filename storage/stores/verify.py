@@ -10,19 +10,17 @@ from oncosift.storage.stores.checked import check_chunk, read_metadata
 from oncosift.storage.stores.store import Store
 
 
-def check_group(group: Path, content: bool = True) -> int:
-    """The number of chunks, all present and, with `content`, matching their checksums."""
-    chunks = 0
+def check_group(group: Path, content: bool = True) -> None:
+    """Every chunk must be present and, with `content`, match its checksum."""
     for name in read_metadata(group, group)["attributes"]["variables"]:
         array = read_metadata(group / name, group)
         sizes = zip(array["shape"], array["chunk_grid"]["configuration"]["chunk_shape"], strict=True)
         for place in np.ndindex(*(-(-size // step) for size, step in sizes)):
-            chunk, chunks = group.joinpath(name, "c", *map(str, place)), chunks + 1
+            chunk = group.joinpath(name, "c", *map(str, place))
             if not chunk.exists():
                 check_chunk(None, chunk, group)
             if content:
                 check_chunk(chunk.read_bytes(), chunk, group)
-    return chunks
 
 
 def groups_of(path: Path) -> list[Path]:
