@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 import yaml
 from pydantic import (
@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from oncosift.storage.errors import InputError, listing
+from oncosift.storage.held import FileList, hold
 from oncosift.storage.locations import location
 from oncosift.storage.tables.text import decode, read_bytes
 
@@ -44,10 +45,23 @@ def from_study_folder(name: Any, info: ValidationInfo) -> Path:
 def path_or_object(value: Any, info: ValidationInfo) -> Path:
     """From Python, a table may be a pandas object, and a matrix also one of xarray or AnnData."""
     if hasattr(value, "shape") or hasattr(value, "data_vars"):
-        from oncosift.storage.held import hold
-
         return hold(value, str(info.field_name))
     return from_study_folder(value, info)
+
+
+def files_or_object(value: Any, info: ValidationInfo) -> Path:
+    if not isinstance(value, list | tuple):
+        return path_or_object(value, info)
+    if not value:
+        raise ValueError("give one or more paths")
+    files = FileList(from_study_folder(name, info) for name in value)
+    return files[0] if len(files) == 1 else cast(Path, files)
+
+
+def _files_as_text(value: Any, info: Any) -> Any:
+    if not info.mode_is_json():
+        return value
+    return [*map(str, value)] if isinstance(value, FileList) else str(value)
 
 
 def _stage_settings(value: Any) -> Any:
@@ -94,6 +108,12 @@ AsText = PlainSerializer(lambda value, info: str(value) if info.mode_is_json() e
 TextInJson = WithJsonSchema({"type": "string"})
 InputPath = Annotated[Path, PlainValidator(from_study_folder), AsText, TextInJson]
 InputData = Annotated[Path, PlainValidator(path_or_object), AsText, TextInJson]
+InputFiles = Annotated[
+    Path,
+    PlainValidator(files_or_object),
+    PlainSerializer(_files_as_text),
+    WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
+]
 Listed = Lenient(as_list, ("string", "number"))
 Named = Lenient(_stage_settings, ("null", "boolean"))
 Name = Annotated[str, WithJsonSchema({"type": ["string", "number"]})]  # a class may be called 0

@@ -32,8 +32,8 @@ def script_work(script: Path, out: str, profile: Profile, arguments: tuple[str, 
 
 
 def _paths(settings: Any) -> Iterator[Any]:
-    if isinstance(settings, dict):
-        for value in settings.values():
+    if isinstance(settings, dict | tuple):
+        for value in settings.values() if isinstance(settings, dict) else settings:
             yield from _paths(value)
     elif hasattr(settings, "joinpath"):
         yield settings

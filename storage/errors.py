@@ -1,9 +1,11 @@
 """Errors whose message is the whole story, shown without a traceback."""
 
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 _LISTED = 200
+_NAMED = 5
 
 
 class InputError(Exception):
@@ -32,3 +34,9 @@ def listing(source: object, problems: list[str]) -> InputError:
 def refuse_if_any(source: object, problems: Iterable[str]) -> None:
     if found := list(problems):
         raise listing(source, found)
+
+
+def some_of(names: Iterable[str]) -> str:
+    """The first few, quoted, for a message."""
+    first = [*islice(names, _NAMED + 1)]
+    return ", ".join(map(repr, first[:_NAMED])) + (", …" if len(first) > _NAMED else "")

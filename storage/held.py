@@ -1,11 +1,8 @@
-"""An object in memory, standing where a file's path is expected."""
+"""What can stand where a file's path is expected: an object in memory, or a list of files."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
-
-if TYPE_CHECKING:
-    import pandas as pd
+from typing import Any, cast
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +27,14 @@ class Held:
     def is_dir(self) -> bool:
         return False
 
-    def frame(self) -> "pd.DataFrame":
-        """An index that names the rows becomes the first column."""
-        table = self.value.to_frame() if self.value.ndim == 1 else self.value
-        only_counts = table.index.name is None and table.index.dtype.kind in "iu"
-        if only_counts or table.index.name in table.columns:
-            return table.reset_index(drop=True)
-        return table.reset_index(names=[name or "" for name in table.index.names])
+
+class FileList(tuple[Path, ...]):
+    def __str__(self) -> str:
+        return f"{self[0]} and {len(self) - 1:,} more"
+
+    @property
+    def name(self) -> str:
+        return f"{self[0].name} and {len(self) - 1:,} more"
 
 
 def hold(value: Any, role: str) -> Path:

@@ -1,7 +1,7 @@
 # Needs the Dask operator in the cluster, and an image built from deploy/Containerfile.
 kind: kubernetes
 namespace: research
-image: registry.example.org/oncosift:0.2.0
+image: registry.example.org/oncosift:0.3.0
 workers: 16
 memory: 2GiB                # for each worker, which also gets one CPU
 driver_memory: 4GiB

@@ -1,6 +1,6 @@
 """Accuracy from repeated validation, with intervals that count patients, not repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,13 @@ class Share:
         pull = _Z**2 / self.patients
         half = _Z * np.sqrt((self.value * (1 - self.value) + pull / 4) / self.patients)
         return max((self.value + pull / 2 - half) / (1 + pull), 0), min((self.value + pull / 2 + half) / (1 + pull), 1)
+
+    def cross_validated(self) -> "Share":
+        """Each patient is tested once, but also trains the folds that test all the others.
+
+        Every pair of patients thus counts twice, which can double the variance, and does so where there is no signal.
+        """
+        return replace(self, patients=self.patients / 2)
 
 
 def weighted_share(correct: np.ndarray, patients: np.ndarray, weights: np.ndarray | None = None) -> Share:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from oncosift.ops.classification.steps import make_step
 
 # Raise this whenever the same values and chain would give other predictions.
-CLASSIFICATION_VERSION = 1
+CLASSIFICATION_VERSION = 2
 NONE = "none"
 
 

@@ -69,7 +69,6 @@ class RepresentationClassifier(Classifier):
         if self.components and self.components < min(X.shape):
             self.axes_ = leading_singular(self._unit(X), self.components)[2]
         self.training_ = self._unit(X)
-        self.gram_ = self.training_ @ self.training_.T
         return self
 
     def _unit(self, X: np.ndarray) -> np.ndarray:
@@ -86,15 +85,13 @@ class RepresentationClassifier(Classifier):
         return values
 
     def explain(self, X: Any) -> Explanation:
-        products = self._unit(self._new_data(X)) @ self.training_.T
-        codes = codes_of(
-            self.method, self.gram_, products, PENALTIES[self.method] if self.penalty is None else self.penalty
-        )
+        products, gram = self._unit(self._new_data(X)) @ self.training_.T, self.training_ @ self.training_.T
+        codes = codes_of(self.method, gram, products, PENALTIES[self.method] if self.penalty is None else self.penalty)
         squares = []
         for number in range(len(self.classes_)):
             own = np.flatnonzero(self.training_classes_ == number)
             part = codes[:, own]
-            squares.append(1 + ((part @ self.gram_[np.ix_(own, own)] - 2 * products[:, own]) * part).sum(axis=1))
+            squares.append(1 + ((part @ gram[np.ix_(own, own)] - 2 * products[:, own]) * part).sum(axis=1))
         return Explanation(codes, np.sqrt(np.maximum(np.column_stack(squares), 0)))
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Ranks, without the import of scipy.stats, which takes longer than a small job."""
+"""Ranks and medians, without the import of scipy.stats, which takes longer than a small job."""
 
 import numpy as np
 
@@ -15,3 +15,14 @@ def average_ranks(rows: np.ndarray) -> np.ndarray:
     shared = np.repeat(starts % rows.shape[-1] + (lengths + 1) / 2, lengths).reshape(rows.shape)
     np.put_along_axis(ranks, order, shared, axis=-1)
     return ranks
+
+
+def column_medians(values: np.ndarray) -> np.ndarray:
+    """Of what is not NaN, by one vectorised sort; NumPy's nanmedian loops over the columns."""
+    medians = np.empty(values.shape[1])
+    for start in range(0, len(medians), 4096):
+        ordered = np.array(values[:, start : start + 4096].T, order="C")
+        ordered.sort(axis=1)
+        present, columns = (~np.isnan(ordered)).sum(axis=1), np.arange(len(ordered))
+        medians[start : start + 4096] = (ordered[columns, (present - 1) // 2] + ordered[columns, present // 2]) / 2
+    return medians

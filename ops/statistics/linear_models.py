@@ -20,6 +20,7 @@ class LinearFit:
     variances: np.ndarray  # residual
     freedom: np.ndarray
     log_determinants: np.ndarray  # of the covariance and the normal matrix, for the restricted likelihood
+    solution: np.ndarray  # (gene, term): the least-squares coefficients of least norm, estimable or not
 
 
 def fit_genes(
@@ -77,6 +78,7 @@ def _fit_block(
         variances,
         freedom,
         determinants[which] + freedom * np.log(unit),
+        coefficients,
     )
 
 

@@ -31,7 +31,8 @@ def location(screen: pd.DataFrame) -> pd.DataFrame:
 
 
 def expression(differential: pd.DataFrame, settings: BiomarkerSettings) -> pd.DataFrame:
-    large = differential["log2_fold_change"].abs() >= np.log2(settings.min_fold_change)
+    # z-scores and proportions have no fold change to hold against the limit.
+    large = ~(differential["log2_fold_change"].abs() < np.log2(settings.min_fold_change))
     rows = differential.assign(found=large & (differential["q_value"] <= settings.fdr), size=differential["t"].abs())
     best = rows.sort_values(["found", "size"], ascending=False, kind="stable").drop_duplicates("gene").set_index("gene")
     table = best[["class", "reference", "log2_fold_change", "q_value"]].rename(

@@ -19,7 +19,9 @@ def _reason(row: Any) -> str:
     if pd.notna(row.location_rank):
         moved = f"moves from {row.normal_locations} to {row.cancer_locations}".replace(";", " and ")
         parts.append(f"{moved if row.moved else f'has {row.staining} its staining'} in {row.cancer}")
-    if pd.notna(row.expression_rank):
+    if pd.notna(row.expression_rank) and pd.isna(row.log2_fold_change):
+        parts.append(f"differs between {row.group} and {row.reference}")
+    elif pd.notna(row.expression_rank):
         direction = "higher" if row.log2_fold_change > 0 else "lower"
         fold = 2 ** min(abs(row.log2_fold_change), 99)
         parts.append(f"is expressed {fold:,.1f} times {direction} in {row.group} than in {row.reference}")

@@ -21,33 +21,50 @@ def _list(*names: str, help: str) -> Any:
     return click.option(*names, multiple=True, callback=_split, metavar="A,B", help=help)
 
 
-_scale = _choice("--scale", "counts linear log2 ln log10", "The values' scale.  [default: recognised]")
+def _one_or_several(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> str | list[str] | None:
+    return paths[0] if len(paths) == 1 else [*paths] or None
+
+
+_scale = _choice(
+    "--scale",
+    "counts tpm linear mass-spec log2 ln log10 log2-counts log-ratio z-score proportion percent",
+    "The kind of values.  [default: recognised]",
+)
 reading_options = options(
-    click.option("--samples", help="A sample table or a CLS file."),
+    click.option(
+        "--samples",
+        multiple=True,
+        callback=_one_or_several,
+        help="A sample table, a series matrix or a CLS file. Repeat it for several tables.",
+    ),
     click.option("--label", metavar="COLUMN", help="The classes: a column's name, first, last, header or none."),
     click.option(
-        "--patient", metavar="COLUMN", help="The patients: a column's name, or `sample` for the samples' names."
+        "--patient",
+        metavar="COLUMN",
+        help="The patients: a column's name, `sample` for the samples' names, or none.  [default: recognised]",
     ),
     click.option("--patient-pattern", metavar="REGEX", help="The part of that column which names the patient."),
+    click.option("--batch", metavar="COLUMN", help="The batches: a column's name, or none.  [default: recognised]"),
+    _choice("--cells", "sum each", "Sum single cells by patient and class, or take each as a sample."),
     _choice("--genes-in", "rows columns", "The orientation, where the file does not show it."),
-    click.option("--layer", help="The h5ad layer, MATLAB variable or workbook sheet."),
+    click.option("--layer", help="Which of a file's several quantities, layers, variables or sheets."),
     click.option(
         "--symbols", metavar="FILE|COLUMN", help="A table from probes to gene symbols, or the matrix's own column."
     ),
 )
-_reading = options(click.argument("matrix"), reading_options, _scale)
+_reading = options(click.argument("matrix", nargs=-1, required=True, callback=_one_or_several), reading_options, _scale)
+_normalize = _choice("--normalize", "tmm median quantile none", "Between samples.  [default: by the data]")
 _preparing = options(
     _reading,
+    _normalize,
     _list("--classes", help="Use only these classes."),
     _choice("--transform", "log-cpm log arcsinh rank none", "[default: by the scale]"),
-    click.option("--max-missing", type=float, help="Leave out genes with a larger share missing.  [default: 0.5]"),
+    click.option("--max-missing", type=float, help="Leave out genes that miss more in every class.  [default: 0.5]"),
     click.option(
         "--filter-counts/--no-filter-counts", default=None, help="Leave out genes with few counts.  [default: yes]"
     ),
     click.option("--keep-constant", is_flag=True, default=None, help="Keep genes that never vary."),
-    click.option(
-        "--keep-repeated", is_flag=True, default=None, help="Keep every row of a gene, not only the brightest."
-    ),
+    click.option("--keep-repeated", is_flag=True, default=None, help="Keep every row of a gene, not only the highest."),
 )
 _correlation = _choice("--correlation", "pearson spearman", "[default: pearson]")
 
@@ -62,9 +79,13 @@ _run = partial(run_step, "gene_step")
 
 @genes.command("import")
 @_reading
+@_normalize
 @run_options()
 def import_matrix(**values: Any) -> None:
-    """Read MATRIX into a Zarr store, and say what was understood."""
+    """Read MATRIX into a Zarr store, and say what was understood.
+
+    MATRIX is one file, or a folder or list of files with one sample each.
+    """
     _run(None, values)
 
 
@@ -106,7 +127,14 @@ def select(**values: Any) -> None:
 @genes.command()
 @click.option("--reference", required=True, metavar="LABEL", help="The class that the others are compared with.")
 @_list("--covariates", "--covariate", help="Columns to adjust for, such as batch.")
-@click.option("--trend/--no-trend", default=None, help="Let the prior variance follow the mean.  [default: for counts]")
+@click.option(
+    "--trend/--no-trend", default=None, help="Let the prior variance follow the mean.  [default: for counts and TPM]"
+)
+@click.option(
+    "--equal-variances/--unequal-variances",
+    default=None,
+    help="Pool the classes' variances, as limma does.  [default: unless that overstates the evidence]",
+)
 @_preparing
 @run_options()
 def compare(**values: Any) -> None:

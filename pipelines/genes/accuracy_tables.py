@@ -15,7 +15,9 @@ _NAMED = 12
 
 
 def _with_interval(name: str, share: Share) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), (share.value, *share.interval), strict=True))
+    return dict(
+        zip((name, f"{name}_low", f"{name}_high"), (share.value, *share.cross_validated().interval), strict=True)
+    )
 
 
 def write(

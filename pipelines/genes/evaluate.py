@@ -8,19 +8,19 @@ import numpy as np
 
 from oncosift.ops.classification.accuracy import permuted_classes
 from oncosift.ops.classification.chains import CLASSIFICATION_VERSION, NONE, Chain, predict_chains
+from oncosift.ops.expression.batches import batch_offsets
 from oncosift.ops.expression.preparation import Recipe, fit_preparation
 from oncosift.ops.factorization.estimator import FACTORIZATION_VERSION
 from oncosift.ops.selection.methods import SELECTION_VERSION
 from oncosift.ops.statistics.folds import assign_folds, joined_groups
 from oncosift.pipelines.genes import accuracy_tables
-from oncosift.pipelines.genes.cohort import Cohort, labelled_samples
+from oncosift.pipelines.genes.cohort import Cohort, model_samples
 from oncosift.pipelines.genes.grids import chains_of, check_sample_count
 from oncosift.pipelines.genes.reading import as_input_error
 from oncosift.pipelines.genes.settings import EvaluateSettings
 from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
-from oncosift.storage.matrices.samples import annotation
 
 CHAIN_VERSIONS = CLASSIFICATION_VERSION, FACTORIZATION_VERSION, SELECTION_VERSION
 _LIGHT_VALUES = 3e8  # folds × chains × values
@@ -28,7 +28,7 @@ _LIGHT_FITS = 300
 
 
 def plan(run: Run) -> Plan:
-    cohort, settings = run.once(labelled_samples), required(run.genes.evaluate)
+    cohort, settings = run.once(model_samples), required(run.genes.evaluate)
     check_sample_count(cohort)
     chains = [*dict.fromkeys(chain for grid in settings.grids or [settings] for chain in chains_of(grid))]
     recipe = cohort.key | {
@@ -52,7 +52,7 @@ def plan(run: Run) -> Plan:
 def _groups(cohort: Cohort, settings: EvaluateSettings) -> np.ndarray:
     groups = cohort.groups
     if settings.group_by:
-        names = annotation(cohort.expression.annotations(), settings.group_by, cohort.path).iloc[cohort.rows]
+        names = cohort.annotation(settings.group_by)
         if (names == "").any():
             raise InputError(
                 f"{cohort.path}: '{settings.group_by}' is missing for {', '.join(names.index[names == ''][:10])}"
@@ -73,6 +73,7 @@ class _Validator:
     recipe: Recipe
     symbols: np.ndarray
     groups: np.ndarray
+    batches: np.ndarray | None  # to centre
     chains: list[Chain]
     seed: int
 
@@ -81,6 +82,9 @@ class _Validator:
         raw = np.asarray(self.raw[:])
         preparation, train, _ = fit_preparation(raw[~test], self.recipe, classes[~test], self.symbols)
         known, new = preparation.filled(train), preparation.apply(raw[test])
+        if self.batches is not None:
+            offsets = batch_offsets(known, self.batches[~test], self.batches.max() + 1)
+            known, new = known - offsets[self.batches[~test]], new - offsets[self.batches[test]]
         return predict_chains(self.chains, known, classes[~test], self.groups[~test], new, self.seed)
 
 
@@ -103,7 +107,8 @@ def _evaluate(
     light = (
         run.engine.is_local and fits <= _LIGHT_FITS and fits * cohort.raw.size < _LIGHT_VALUES / (1 if plain else 10)
     )
-    validator = _Validator(run.share(cohort.raw, light), cohort.recipe, cohort.symbols, groups, chains, seed)
+    batches = cohort.batches_to_centre(outcome)
+    validator = _Validator(run.share(cohort.raw, light), cohort.recipe, cohort.symbols, groups, batches, chains, seed)
     with as_input_error(cohort.path):
         found = run.engine.map(
             "evaluate", validator, [(labellings[place], test) for place, test in splits], light=light

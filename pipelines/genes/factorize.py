@@ -11,7 +11,7 @@ from oncosift.ops.factorization.estimator import FACTORIZATION_VERSION, GraphNMF
 from oncosift.ops.factorization.summaries import specificity, stability
 from oncosift.pipelines.genes.cohort import Cohort, all_samples
 from oncosift.pipelines.genes.grids import check_sample_count
-from oncosift.pipelines.genes.matching import prepare_like
+from oncosift.pipelines.genes.matching import Training, prepare_like
 from oncosift.pipelines.genes.reading import as_input_error, read_matrix
 from oncosift.pipelines.genes.settings import FactorizeSettings, PredictSettings
 from oncosift.pipelines.run import Cost, Outcome, Plan, Run, required
@@ -39,7 +39,7 @@ def plan(run: Run) -> Plan:
     other = read_matrix(run, settings.project) if settings.project else None
     recipe = cohort.key | {
         "the factorization settings": digest_values(settings.model_dump(exclude={"project"}), FACTORIZATION_VERSION),
-        "the samples to project": digest_values(settings.project and run.inputs[str(settings.project.matrix)]),
+        "the samples to project": digest_values(other and other.digest),
         "the seed": digest_values(run.study.seed),
     }
     outputs = (_TOP, _RANKS, _METAGENES, _COORDINATES, *[_PROJECTED] * bool(other))
@@ -124,7 +124,8 @@ def _new_values(
         required(settings.project).matrix,
     )
     genes, symbols = (dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol"))
-    matched = prepare_like(preparation, genes, symbols, dataset.attrs["named_genes"], other, path, None)
+    training = Training(preparation, genes, symbols, dataset.attrs["named_genes"], cohort.reading.missing_is_zero)
+    matched = prepare_like(training, other, path)
     lacks = f"{path} lacks {matched.absent.sum():,} of the {len(matched.absent):,} genes"
     if matched.absent.mean() > PredictSettings().max_missing_genes:
         raise InputError(f"{lacks}, too many to project it")

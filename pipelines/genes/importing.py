@@ -5,54 +5,72 @@ from functools import partial
 
 import numpy as np
 
-from oncosift.ops.expression.scales import DESCRIPTIONS
+from oncosift.ops.expression.scales import DESCRIPTIONS, UnclearScaleError
 from oncosift.pipelines.genes.cohort import class_counts
-from oncosift.pipelines.genes.reading import expression, scale_of
+from oncosift.pipelines.genes.reading import assumptions, expression, reading_of
+from oncosift.pipelines.genes.single_cells import are_single_cells
 from oncosift.pipelines.run import RESULTS, Cost, Outcome, Plan, Run
 from oncosift.storage.digests import digest_values
-from oncosift.storage.matrices.expression import GROUP, Expression
-from oncosift.storage.matrices.samples import class_columns
+from oncosift.storage.matrices.design import class_columns
+from oncosift.storage.matrices.expression import GROUP, Expression, store_of
 
 _NAMED = 8
 
 
 def plan(run: Run) -> Plan:
     data = run.once(expression)
-    recipe = {
-        "the matrix": run.inputs[str(run.genes.matrix)],
-        "how it was read": digest_values(data.notes, data.skipped, run.genes.prepare.scale),
-    }
+    recipe = {"the matrix": data.digest, "how it was read": digest_values(data.notes, data.skipped)}
     cost = Cost(disk_bytes=data.dataset["expression"].nbytes)
     return Plan(recipe, (f"{RESULTS}/{GROUP}",), partial(_import, run, data), cost)
 
 
 def _import(run: Run, data: Expression, outcome: Outcome) -> None:
-    data.write(run.results)
-    outcome.findings += describe(data, DESCRIPTIONS[scale_of(data, run.genes.prepare.scale)])
+    source = store_of(run.genes.matrix)
+    is_its_own_source = source is not None and source.resolve() == (run.folder.path / RESULTS).resolve()
+    # A sample table that names only some of a store's samples must not cost it the others.
+    if not (is_its_own_source and data.skipped):
+        data.write(run.results)
+    outcome.findings += describe(data)
     outcome.excluded += data.skipped
 
 
-def describe(data: Expression, scale: str) -> list[str]:
+def describe(data: Expression) -> list[str]:
     dataset = data.dataset
     values, labels = dataset["expression"].to_numpy(), dataset["label"].to_numpy()
     missing = np.count_nonzero(np.isnan(values))
+    share = f" ({missing / values.size:.0%})" if missing else ""
+    scale, *assumed = _scale(data)
     lines = [
-        f"Read {len(values):,} samples × {values.shape[1]:,} genes, with {missing:,} missing values"
-        + f" ({missing / values.size:.0%})" * bool(missing)
-        + f". Scale: {scale}.",
+        f"Read {len(values):,} samples × {values.shape[1]:,} genes, with {missing:,} missing values{share}. {scale}",
+        *assumed,
         *data.notes,
     ]
+    if are_single_cells(data):
+        lines.append("The samples are single cells, which tests, selection and classifiers sum by patient.")
     if column := dataset.attrs["label_column"]:
         lines.append(f"Classes, from '{column}': {class_counts(labels)}.")
+    elif candidates := class_columns(data.annotations())[:_NAMED]:
+        lines.append(f"No classes. --label could name: {', '.join(candidates)}.")
     else:
-        candidates = class_columns(data.annotations())[:_NAMED]
-        lines.append("No classes." + f" --label could name: {', '.join(candidates)}." * bool(candidates))
+        lines.append("No classes.")
     if patients := Counter(name for name in dataset["patient"].to_numpy() if name):
         lines.append(
-            f"Named patients: {len(patients):,}, "
+            f"Patients, from {dataset.attrs['patients_from']}: {len(patients):,}, "
             f"of whom {sum(n > 1 for n in patients.values()):,} have several samples."
         )
+    if column := dataset.attrs["batch_column"]:
+        lines.append(f"Batches, from '{column}': {data.annotations()[column].nunique():,}.")
     if names := [item[0] for item in data.skipped]:
-        more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         lines.append(f"Not taken as genes or samples: {', '.join(names[:_NAMED])}{more}.")
     return lines
+
+
+def _scale(data: Expression) -> list[str]:
+    """Of the labelled samples, if there are any. An unclear scale stops an analysis, but not the import."""
+    labelled = data.dataset["label"].to_numpy() != ""
+    try:
+        reading = reading_of(data, np.flatnonzero(labelled | ~labelled.any()))
+    except UnclearScaleError as question:
+        return [f"Scale: unclear, as {question}."]
+    return [f"Scale: {DESCRIPTIONS[reading.scale]}.", *assumptions(reading)]

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from oncosift.ops.classification.accuracy import weighted_share
-from oncosift.ops.classification.chains import NONE, fit_step
-from oncosift.ops.classification.novelty import familiarity, recentred
 from oncosift.pipelines.genes.cohort import patient_numbers
-from oncosift.pipelines.genes.evaluate import CHAIN_VERSIONS
-from oncosift.pipelines.genes.matching import prepare_like
+from oncosift.pipelines.genes.matching import Matched, Training, prepare_like
 from oncosift.pipelines.genes.model import Model, model_name
 from oncosift.pipelines.genes.reading import as_input_error, expression, read_matrix
 from oncosift.pipelines.genes.settings import PredictSettings
+from oncosift.pipelines.genes.single_cells import are_single_cells, summed_by_patient
 from oncosift.pipelines.genes.train import model_recipe
 from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
@@ -23,6 +21,7 @@ from oncosift.storage.matrices.expression import Expression
 
 TABLE = "tables/predictions.tsv"
 UNCLASSIFIABLE = "unclassifiable"
+_VERSION = 2
 _LARGE_SHIFT = 0.75  # within-class standard deviations
 _FEWEST_TO_RECENTRE = 10
 _EXPLAINING = 5
@@ -30,47 +29,46 @@ _EXPLAINING = 5
 
 def plan(run: Run) -> Plan:
     settings = required(run.genes.predict)
-    data = read_matrix(run, settings.cohort) if settings.cohort else run.once(expression)
-    path = (settings.cohort or run.genes).matrix
-    if not settings.cohort:
-        settings = settings.model_copy(update={"scale": settings.scale or run.genes.prepare.scale})
+    data = read_matrix(run, settings.cohort, scale=settings.scale) if settings.cohort else run.once(expression)
     model = Model.open(settings.model) if settings.model else None
     identity = digest_values(model_recipe(run)) if model is None else model.dataset.attrs["identity"]
     if settings.model:
         run.inputs[str(settings.model)] = identity
     recipe = {
         "the model": identity,
-        "the cohort": run.inputs[str(path)],
-        "the prediction settings": digest_values(settings.model_dump(exclude={"model", "cohort"}), CHAIN_VERSIONS),
+        "the cohort": data.digest,
+        "the prediction settings": digest_values(settings.model_dump(exclude={"model", "cohort"}), _VERSION),
     }
-    return Plan(recipe, (TABLE,), partial(_predict, run, model, data, path, settings))
+    return Plan(recipe, (TABLE,), partial(_predict, run, model, data, (settings.cohort or run.genes).matrix, settings))
 
 
 def _predict(
     run: Run, model: Model | None, data: Expression, path: Path, settings: PredictSettings, outcome: Outcome
 ) -> None:
     model = model or Model.open(run.folder.path / model_name(run))
-    if tuple(model.dataset.attrs["versions"]) != CHAIN_VERSIONS:
+    if model.dataset.attrs["summed_cells"] and are_single_cells(data):
+        data = summed_by_patient(data, path)
+    matched = _matched(model, data, path, settings, outcome)
+    present, new = ~matched.absent, model.preparation.filled(matched.values)
+    is_mostly_missing = np.isnan(matched.values[:, present]).mean(axis=1) > 0.5
+    if not model.steps:
+        with as_input_error(path):
+            model, new, present = model.migrated(present), new[:, present], present[present]
+    summary = model.summary.of_genes(present)
+    new[:, ~present] = model.summary.means[~present]  # which favours no class
+    if settings.recentre:
+        if len(new) < _FEWEST_TO_RECENTRE:
+            raise InputError(f"{path}: recentring needs {_FEWEST_TO_RECENTRE} or more samples")
+        new[:, present] = summary.recentred(new[:, present])
         outcome.findings.append(
-            "The model was trained by another version of the algorithms, so its calls may differ a little from then."
+            "Each gene was moved to its training mean and spread, which assumes a similar mix of classes."
         )
-    train, new, sparse = _comparable(model, data, path, settings, outcome)
-    check = familiarity(train, model["class_number"], new)
-    if check.shift > _LARGE_SHIFT:
-        outcome.findings.append(
-            f"Do not trust these calls yet: the cohort has a batch shift of {check.shift:.1f} "
-            "within-class standard deviations "
-            "from the training set. Use --recentre if it has a similar mix of classes, or train with --transform rank."
-        )
-    elif not np.isnan(check.shift):
-        outcome.findings.append(
-            f"The cohort lies {check.shift:.2f} within-class standard deviations from the training set."
-        )
+    check = summary.familiarity(new[:, present])
+    outcome.findings += _about_the_shift(check.shift)
     with as_input_error(path):
-        table = _calls(model, train, new)
-    unlike = (check.distances > 1) | sparse
+        table = _calls(model, new)
     table.insert(0, "sample", data.dataset["sample"].to_numpy())
-    table.insert(1, "predicted", table["best_class"].mask(unlike, UNCLASSIFIABLE))
+    table.insert(1, "predicted", table["best_class"].mask((check.distances > 1) | is_mostly_missing, UNCLASSIFIABLE))
     table.insert(4, "distance", check.distances)
     labels = data.dataset["label"].to_numpy()
     run.write_table(TABLE, table.assign(label=labels) if labels.any() else table)
@@ -81,19 +79,23 @@ def _predict(
     outcome.findings += _accuracy(table, labels, patient_numbers(data.dataset["patient"].to_numpy()), model["class"])
 
 
-def _comparable(
-    model: Model, data: Expression, path: Path, settings: PredictSettings, outcome: Outcome
-) -> tuple[np.ndarray, ...]:
-    """The training and the new values on the genes that both have, and which new samples are mostly missing."""
+def _matched(model: Model, data: Expression, path: Path, settings: PredictSettings, outcome: Outcome) -> Matched:
+    """The cohort's values of the model's genes, if it has enough of them."""
     preparation, attributes = model.preparation, model.dataset.attrs
     if not attributes["named_genes"] and data.dataset.sizes["gene"] != attributes["matrix_genes"]:
         raise InputError(
             f"{path} has {data.dataset.sizes['gene']:,} genes; "
             f"the model's were {attributes['matrix_genes']:,}, without names"
         )
-    matched = prepare_like(
-        preparation, model["gene"], model["symbol"], attributes["named_genes"], data, path, settings.scale
+    training = Training(
+        preparation,
+        model["gene"],
+        model["symbol"],
+        attributes["named_genes"],
+        attributes["missing_is_zero"],
+        knew_codes=bool(model.steps),
     )
+    matched = prepare_like(training, data, path)
     outcome.findings += matched.notes
     absent = model["gene"][preparation.kept][matched.absent]
     outcome.excluded += [(gene, None, "missing gene", f"{path.name} lacks it") for gene in absent]
@@ -104,25 +106,26 @@ def _comparable(
             f"train with --shared-with {path.name}, or map its probes with --symbols"
         )
     if len(absent):
-        outcome.findings.append(f"The cohort {lacks}; the classifier was fitted without these missing genes.")
-    train, new = (values[:, ~matched.absent] for values in (model["training"], preparation.filled(matched.values)))
-    if settings.recentre:
-        if len(new) < _FEWEST_TO_RECENTRE:
-            raise InputError(f"{path}: recentring needs {_FEWEST_TO_RECENTRE} or more samples")
-        new = recentred(train, new)
-        outcome.findings.append(
-            "Each gene was moved to its training mean and spread, which assumes a similar mix of classes."
-        )
-    return train, new, np.isnan(matched.values[:, ~matched.absent]).mean(axis=1) > 0.5
+        outcome.findings.append(f"The cohort {lacks}; these missing genes count for no class.")
+    return matched
 
 
-def _calls(model: Model, train: np.ndarray, new: np.ndarray) -> pd.DataFrame:
+def _about_the_shift(shift: float) -> list[str]:
+    if np.isnan(shift):
+        return []
+    if shift <= _LARGE_SHIFT:
+        return [f"The cohort lies {shift:.2f} within-class standard deviations from the training set."]
+    return [
+        f"Do not trust these calls yet: the cohort has a batch shift of {shift:.1f} within-class standard deviations "
+        "from the training set. Use --recentre if it has a similar mix of classes, or train with --transform rank."
+    ]
+
+
+def _calls(model: Model, new: np.ndarray) -> pd.DataFrame:
     chain, names = model.chain, model["class"]
-    known = model["class_number"], model["group"], model.dataset.attrs["seed"]
-    if chain.reducer != NONE:
-        reducer = fit_step("reducer", chain.reducer, train, *known)
-        train, new = reducer.transform(train), reducer.transform(new)
-    classifier = fit_step("classifier", chain.classifier, train, *known)
+    if "reducer" in model.steps:
+        new = model.steps["reducer"].predictor("reducer", chain.reducer).transform(new)
+    classifier = model.steps["classifier"].predictor("classifier", chain.classifier)
     best = classifier.predict(new)
     table = pd.DataFrame({"confidence": np.nan, "best_class": names[best]})
     if hasattr(classifier, "predict_proba"):
@@ -131,12 +134,14 @@ def _calls(model: Model, train: np.ndarray, new: np.ndarray) -> pd.DataFrame:
             pd.DataFrame(shares, columns="score_" + names)
         )
     if hasattr(classifier, "explain"):
-        explanation = classifier.explain(new)
+        explanation, classes = classifier.explain(new), names[classifier.training_classes_]
         table = table.join(pd.DataFrame(explanation.residuals, columns="residual_" + names))
-        described = model["sample"] + " (" + names[model["class_number"]] + ")"
+        samples = model["sample"] if "sample" in model.dataset else [f"#{k + 1}" for k in range(len(classes))]
         table["explained_by"] = [
             "; ".join(
-                f"{described[k]} {code[k]:.3f}" for k in np.argsort(-code, kind="stable")[:_EXPLAINING] if code[k] > 0
+                f"{samples[k]} ({classes[k]}) {code[k]:.3f}"
+                for k in np.argsort(-code, kind="stable")[:_EXPLAINING]
+                if code[k] > 0
             )
             for code in explanation.codes
         ]

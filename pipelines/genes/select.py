@@ -48,6 +48,7 @@ def method_of(settings: SelectSettings) -> Method:
 
 def _select(run: Run, cohort: Cohort, settings: SelectSettings, outcome: Outcome) -> None:
     _, values, names = cohort.prepared(outcome)
+    values = cohort.without_batch_effects(values, outcome)
     if settings.count > len(names):
         raise InputError(f"{cohort.path}: {settings.count} genes were asked for, but preparation leaves {len(names)}")
     method, rng = method_of(settings), np.random.default_rng(run.study.seed)

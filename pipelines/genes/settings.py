@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationInfo, WrapValidator, field_validator, model_validator
 
-from oncosift.ops.expression.preparation import Transform
+from oncosift.ops.expression.preparation import Normalize, Transform
 from oncosift.ops.expression.scales import Scale
 from oncosift.pipelines.settings import (
     AsText,
-    InputData,
+    InputFiles,
     InputPath,
     Listed,
     Name,
@@ -29,15 +29,21 @@ Threshold = Annotated[
 
 
 class MatrixSettings(Settings):
-    matrix: InputData = Field(description="An expression matrix, or the results.zarr of an earlier run.")
-    samples: InputData | None = Field(None, description="A sample table or a CLS file.")
+    matrix: InputFiles = Field(
+        description="An expression matrix, a folder or list of per-sample files, or the results.zarr of an earlier run."
+    )
+    samples: InputFiles | None = Field(None, description="A sample table, several, a series matrix or a CLS file.")
     label: str | None = Field(None, description="The classes: a column's name, first, last, header or none.")
-    patient: str | None = Field(None, description="A column, or `sample` for the samples' names.")
+    patient: str | None = Field(None, description="A column, `sample` for the samples' names, or none.")
     patient_pattern: str | None = Field(None, description="The part of that column which names the patient.")
+    batch: str | None = Field(None, description="The column of batches, or none. By default one with a usual header.")
+    cells: Literal["sum", "each"] | None = Field(
+        None, description="Sum single cells by patient and class, or take each as a sample."
+    )
     genes_in: Literal["rows", "columns"] | None = Field(
         None, description="The orientation, if the file does not show it."
     )
-    layer: str | None = Field(None, description="The h5ad layer, MATLAB variable or workbook sheet.")
+    layer: str | None = Field(None, description="Which of several quantities, layers, variables or sheets.")
     symbols: Annotated[Path | str, AsText] | None = Field(
         None, description="A table from probes to symbols, or the matrix's own column."
     )
@@ -52,7 +58,7 @@ class MatrixSettings(Settings):
 
     @model_validator(mode="after")
     def _pattern_is_usable(self) -> Self:
-        if self.patient_pattern is not None and self.patient is None:
+        if self.patient_pattern is not None and self.patient in (None, "none"):
             raise ValueError("`patient_pattern` needs `patient`, a column or `sample`")
         try:
             re.compile(self.patient_pattern or "")
@@ -64,10 +70,11 @@ class MatrixSettings(Settings):
 class PrepareSettings(Settings):
     scale: Scale | None = Field(None, description="By default it is recognised.")
     transform: Transform | None = Field(None, description="By default it follows the scale.")
-    max_missing: float = Field(0.5, ge=0, le=1, description="Leave out genes with a larger share missing.")
+    normalize: Normalize | None = Field(None, description="Between samples. By default it follows the data.")
+    max_missing: float = Field(0.5, ge=0, le=1, description="Leave out genes that miss more in every class.")
     filter_counts: bool = Field(True, description="Leave out genes with few counts.")
     keep_constant: bool = Field(False, description="Keep genes that never vary.")
-    keep_repeated: bool = Field(False, description="Keep every row of a gene, not only the brightest.")
+    keep_repeated: bool = Field(False, description="Keep every row of a gene, not only the highest.")
 
 
 class NetworkSettings(Settings):
@@ -111,7 +118,10 @@ class SelectSettings(Settings):
 class CompareSettings(Settings):
     reference: Name = Field(description="The class that the others are compared with.")
     covariates: Names = Field((), description="Columns to adjust for, such as batch.")
-    trend: bool | None = Field(None, description="Let the prior variance follow the mean; by default for counts.")
+    trend: bool | None = Field(None, description="Let the prior variance follow the mean; for counts and TPM.")
+    equal_variances: bool | None = Field(
+        None, description="Pool the classes' variances; by default unless that overstates the evidence."
+    )
 
 
 class FactorizeSettings(Settings):
@@ -196,7 +206,11 @@ class GeneSettings(MatrixSettings):
         return self
 
     @property
+    def named_classes(self) -> tuple[str, ...]:
+        return (*self.classes, self.compare.reference) if self.compare else self.classes
+
+    @property
     def annotations(self) -> tuple[str, ...]:
-        """The heads that the study names as describing samples."""
+        """The columns that the study names as describing samples."""
         grouping = self.evaluate.group_by if self.evaluate else None
         return (*(self.compare.covariates if self.compare else ()), *filter(None, [grouping]))

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from oncosift.ops.classification.chains import NONE, Chain, fit_step, predict_chains
+from oncosift.ops.classification.chains import NONE, Chain, fit_step
+from oncosift.ops.classification.novelty import ClassSummary
 from oncosift.pipelines.genes import model
-from oncosift.pipelines.genes.cohort import Cohort, labelled_samples
+from oncosift.pipelines.genes.cohort import Cohort, model_samples
 from oncosift.pipelines.genes.evaluate import CHAIN_VERSIONS
 from oncosift.pipelines.genes.grids import chains_of, check_sample_count
 from oncosift.pipelines.genes.matching import gene_places
@@ -16,6 +17,7 @@ from oncosift.pipelines.run import Outcome, Plan, Run, required
 from oncosift.storage.digests import digest_values
 from oncosift.storage.errors import InputError
 from oncosift.storage.locations import replace_folder
+from oncosift.storage.stores.schema import FORMAT_VERSION
 from oncosift.storage.stores.store import Store
 
 
@@ -33,13 +35,13 @@ def model_recipe(run: Run) -> dict[str, str]:
     settings, cohort = required(run.genes.train), run.once(_training_samples)
     return cohort.key | {
         "the genes shared": digest_values(cohort.expression.dataset["gene"].to_numpy().tolist()),
-        "the chain": digest_values(settings.model_dump(exclude={"shared_with"}), CHAIN_VERSIONS),
+        "the chain": digest_values(settings.model_dump(exclude={"shared_with"}), CHAIN_VERSIONS, FORMAT_VERSION),
         "the seed": digest_values(run.study.seed),
     }
 
 
 def _training_samples(run: Run) -> Cohort:
-    cohort, other = run.once(labelled_samples), required(run.genes.train).shared_with
+    cohort, other = run.once(model_samples), required(run.genes.train).shared_with
     check_sample_count(cohort)
     if other is None:
         return cohort
@@ -59,36 +61,41 @@ def _training_samples(run: Run) -> Cohort:
 
 def _train(run: Run, cohort: Cohort, chain: Chain, outcome: Outcome) -> None:
     preparation, values, _ = cohort.prepared(outcome)
-    known, seed = (cohort.classes, cohort.groups), run.study.seed
+    centred, known = cohort.without_batch_effects(values, outcome), (cohort.classes, cohort.groups, run.study.seed)
     with as_input_error(cohort.path):
         chosen = np.arange(values.shape[1])
         if chain.selector != NONE:
-            selector = fit_step("selector", chain.selector, values, *known, seed)
+            selector = fit_step("selector", chain.selector, centred, *known)
             if getattr(selector, "filtered", False):
                 raise ValueError("a model takes its genes' own values, so `filtered` cannot apply")
             chosen = selector.get_support(indices=True)
-        # A chain that cannot be fitted must fail now, not when the model is used.
-        predict_chains([replace(chain, selector=NONE)], values[:, chosen], *known, values[:1, chosen], seed)
+        steps = model.fit_steps(chain, centred[:, chosen], *known)
     dataset = cohort.expression.dataset
-    arrays = {name: dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol")} | {
-        "training": values,
-        "sample": cohort.of_samples("sample"),
-        "class": np.array(cohort.class_names, object),
-        "class_number": cohort.classes,
-        "group": cohort.groups,
-    }
     attributes = {
         "identity": digest_values(model_recipe(run)),
         "chain": vars(chain),
-        "seed": seed,
-        "versions": CHAIN_VERSIONS,
         "named_genes": dataset.attrs["named_genes"],
         "matrix_genes": dataset.sizes["gene"],
+        "missing_is_zero": cohort.reading.missing_is_zero,
+        "summed_cells": "summed_cells" in dataset.attrs,
     }
+    fitted = model.Model.of(
+        replace(preparation, kept=preparation.kept[chosen], fill=preparation.fill[chosen]),
+        dataset[["gene", "symbol"]].isel(gene=preparation.read),
+        ClassSummary.of(values[:, chosen], cohort.classes),  # new samples come with their batch's effect
+        cohort.class_names,
+        steps,
+        attributes,
+    )
     store = Store.create(run.folder.draft(), model.KIND)
-    store.write(model.GROUP, model.GROUP, model.Model.of(preparation, chosen, arrays, attributes).dataset)
+    fitted.write(store)
     store.close()
     replace_folder(store.path, run.folder.path / model.model_name(run))
     outcome.findings.append(
         f"Trained {chain} on {len(values):,} samples and {len(chosen):,} genes. `genes evaluate` measures its accuracy."
     )
+    if made_of_samples := [getattr(chain, kind) for kind, step in steps.items() if step.holds_samples]:
+        outcome.findings.append(
+            f"The model keeps the training samples' values, without their names, because {made_of_samples[0]} is made "
+            "of them. Share it only as you would the data."
+        )

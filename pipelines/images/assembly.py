@@ -9,6 +9,7 @@ import xarray as xr
 from oncosift.pipelines.images.kept import Kept, Place
 from oncosift.pipelines.run import Run
 from oncosift.storage.images.sheet import Sheet
+from oncosift.storage.secrets import without_tokens
 from oncosift.storage.stores.store import Draft
 
 GROUP = "features"
@@ -27,7 +28,7 @@ def index_of(sheet: Sheet, usable: np.ndarray, digests: pd.Series) -> xr.Dataset
             "digest": ("image", digests.to_numpy(object)),
             **{name: ("image", rows[name].to_numpy(object)) for name in ("protein", "locations")},
         },
-        {"image": rows["image"].to_numpy(object)},
+        {"image": without_tokens(rows["image"]).to_numpy(object)},
     )
 
 

@@ -20,6 +20,7 @@ from oncosift.storage.images.slides.pyramid import opened
 from oncosift.storage.images.sources import ImageFiles
 from oncosift.storage.images.tiles import StoredTiles
 from oncosift.storage.locations import location
+from oncosift.storage.secrets import without_tokens
 from oncosift.storage.stores.store import Store
 
 _GROUP = "files"
@@ -29,9 +30,13 @@ _FIELDS_TRIED = 6
 def remember_files(run: Run, listed: np.ndarray, scored: np.ndarray, basis: list[list[float]], table: str) -> None:
     """`listed` and `scored` are places among the sheet's rows, and `table` is the digest of locations.tsv."""
     inputs = run.once(image_inputs)
+    # Only an image without stored tiles has to be opened again, for which its URL needs its token.
+    is_opened_again = inputs.is_slide | (not run.images.features.keep_tiles)
+    sources = inputs.sheet.rows[["source", "mask_source"]]
+    sources = sources.apply(lambda urls: urls.where(is_opened_again, without_tokens(urls)))
     columns = {
         "digest": inputs.surveys["digest"].to_numpy(object)[listed],
-        **{name: inputs.sheet.rows[name].to_numpy(object)[listed] for name in ("source", "mask_source")},
+        **{name: sources[name].to_numpy(object)[listed] for name in sources},
         "is_slide": inputs.is_slide[listed],
         "stored": pd.Index(scored).get_indexer(listed),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from oncosift.pipelines.run import Run
+from oncosift.storage.images.annotations import COLUMNS
 from oncosift.storage.tables.written import read_written
 
 
@@ -18,3 +19,11 @@ class Context:
         if name not in self._tables:
             self._tables[name] = read_written(self.run.folder.path / f"tables/{name}.tsv")
         return self._tables[name]
+
+    def shown(self, name: str) -> pd.DataFrame:
+        """A table for the page, which is passed on: without the sheet's columns that the analysis does not use."""
+        table = self.table(name)
+        if name != "locations":
+            return table
+        from_the_sheet = table.columns[: table.columns.get_loc("predicted")]
+        return table.drop(columns=from_the_sheet.difference(COLUMNS))

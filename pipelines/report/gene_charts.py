@@ -32,7 +32,10 @@ def volcanoes(context: Context) -> Iterator[Figure]:
     comparisons = list(context.table("differential").groupby(["class", "reference"], sort=False))
     joint = context.table("biomarkers").query("support == 2")["gene"] if "biomarkers" in context.stages else []
     for number, ((name, reference), genes) in enumerate(comparisons[:_VOLCANOES], 1):
-        x, y = genes["log2_fold_change"], -np.log10(genes["p_value"].clip(1e-300))
+        effect, axis = (
+            ("difference", "difference") if "difference" in genes else ("log2_fold_change", "log₂ fold change")
+        )
+        x, y = genes[effect], -np.log10(genes["p_value"].clip(1e-300))
         axes, significant = canvas(3.2), genes["q_value"] <= _LEVEL
         groups = (
             (significant & (x < 0), BLUE, "lower"),
@@ -51,7 +54,7 @@ def volcanoes(context: Context) -> Iterator[Figure]:
                 rasterized=True,
             )
         reach = 1.25 * max(x.abs().max(), 0.1)
-        axes.set(xlim=(-reach, reach), ylim=(0, 1.08 * max(y.max(), 1)), xlabel="log₂ fold change", ylabel="−log₁₀ p")
+        axes.set(xlim=(-reach, reach), ylim=(0, 1.08 * max(y.max(), 1)), xlabel=axis, ylabel="−log₁₀ p")
         axes.legend(
             ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0, markerscale=2.5, handletextpad=0
         )

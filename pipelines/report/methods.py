@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from oncosift.pipelines.report.context import Context
-from oncosift.pipelines.run import required
+from oncosift.pipelines.run import Outcome, required
 
 
 class Methods(NamedTuple):
@@ -46,7 +46,14 @@ def _resolved(context: Context) -> dict[str, Any]:
         cohort = run.once(
             labelled_samples if {"select", "differential", "evaluate", "learn"} & {*stages} else all_samples
         )
-        found |= {"preparation": cohort.preparation, "paired": len({*cohort.patients}) < len(cohort.rows)}
+        found |= {"cohort": cohort, "preparation": cohort.preparation}
+        found["paired"] = len({*cohort.patients}) < len(cohort.rows)
+        found["centred"] = {"select", "evaluate", "learn"} & {*stages} and cohort.batches_to_centre(
+            Outcome()
+        ) is not None
+    if "differential" in stages:
+        table = context.table("differential")
+        found |= {"tests": {*table["test"]}, "differences": "difference" in table}
     if "select" in stages:
         from oncosift.pipelines.genes.select import method_of
 

@@ -35,7 +35,7 @@ def render(context: Context, record: dict[str, Any], outcomes: dict[str, Outcome
 
     def packed(name: str, caption: str) -> PackedTable:
         nonlocal spare
-        table = pack(name, caption, context.table(name), max(spare, _RESERVED_BYTES))
+        table = pack(name, caption, context.shown(name), max(spare, _RESERVED_BYTES))
         spare -= len(table.packed) * 3 // 4
         return table
 

@@ -7,12 +7,10 @@ from typing import Any
 from oncosift.pipelines.genes.settings import MatrixSettings
 from oncosift.pipelines.settings import validated
 from oncosift.storage.images.sheet import is_training_row, read_sheet
+from oncosift.storage.matrices.design import class_columns
 from oncosift.storage.matrices.expression import MatrixSource, read_expression
-from oncosift.storage.matrices.samples import annotation, class_columns
-from oncosift.storage.matrices.vocabulary import word
 
 _NORMAL = re.compile(r"(?<![a-z])(normal|healthy|control|ctrl|benign|adjacent|non.?tumou?r|non.?cancer)", re.I)
-_PATIENT_HEADS = ("patient", "patientid", "subject", "subjectid", "donor", "donorid", "individual")
 
 
 def describe_sheet(path: Path) -> dict[str, Any]:
@@ -43,11 +41,10 @@ def describe_matrix(path: str, reading: dict[str, Any]) -> dict[str, Any]:
     counts = labels[labels != ""].value_counts()
     classes = counts.index[counts > 1].tolist()
     normals = [name for name in classes if _NORMAL.search(name)]
-    repeated = [
-        column
-        for column in annotations
-        if word(column) in _PATIENT_HEADS and annotation(annotations, column, settings.matrix).duplicated().any()
-    ]
+    sources = (name for name in annotations if dataset.attrs["patients_from"] == f"the column '{name}'")
+    patient = (
+        next(sources, None) if dataset["patient"].to_series().replace("", None).dropna().duplicated().any() else None
+    )
     return {
         "given": {key: value for key, value in settings if value is not None},
         "samples": dataset.sizes["sample"],
@@ -56,5 +53,5 @@ def describe_matrix(path: str, reading: dict[str, Any]) -> dict[str, Any]:
         # Which class is the normal one decides every sign, so it is taken only where the names leave no doubt.
         "reference": normals[0] if len(normals) == 1 else None,
         "label_columns": class_columns(annotations)[:8],
-        "patient": repeated[0] if repeated and not settings.patient else None,
+        "patient": None if settings.patient else patient,
     }

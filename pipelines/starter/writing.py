@@ -11,6 +11,7 @@ import yaml
 from oncosift.pipelines.starter.inspecting import describe_matrix, describe_sheet
 from oncosift.pipelines.study import Study
 from oncosift.storage.errors import InputError
+from oncosift.storage.held import FileList
 from oncosift.storage.locations import is_remote, location, make_folder
 from oncosift.storage.secrets import scrubbed
 
@@ -53,11 +54,15 @@ def write_study(target: str, sheet: str | None, matrix: str | None, **reading: A
 
 def _quoted(text: object) -> str:
     """One line, so that a name stays a name in a value and in a comment."""
+    if isinstance(text, list):
+        return f"[{', '.join(map(_quoted, text))}]"
     return yaml.safe_dump(str(text), default_style='"', width=1 << 30, allow_unicode=True).strip()
 
 
-def _relative(file: Path | str, folder: Path) -> str:
+def _relative(file: Path | str | FileList, folder: Path) -> str | list[str]:
     """A column's name stays as it is."""
+    if isinstance(file, FileList):
+        return [str(_relative(item, folder)) for item in file]
     if isinstance(file, str) or is_remote(file) or is_remote(folder) or file.anchor != folder.anchor:
         return str(file)
     return Path(os.path.relpath(file.parent.resolve(), folder.resolve()), file.name).as_posix()

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from oncosift.storage.errors import InputError
 from oncosift.storage.tables.cells import MISSING, NUMBER
-from oncosift.storage.tables.grids import name_key
-from oncosift.storage.tables.reading import WORKBOOKS, read_table
+from oncosift.storage.tables.pieces import name_key
+from oncosift.storage.tables.reading import read_table
 from oncosift.storage.tables.text import read_lines
+from oncosift.storage.tables.workbooks import WORKBOOKS
 
 # The most exact first. The Atlas's own tables have ids under `Gene`, beside `Gene name`.
 _HEADS = (

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from oncosift.storage.images.annotations import COLUMNS, optional_names, read_annotations
-from oncosift.storage.tables.cells import is_missing, numbers, yes_or_no
-from oncosift.storage.tables.reading import read_table
+from oncosift.storage.tables.cells import is_missing
+from oncosift.storage.tables.reading import numbers, read_table, yes_or_no
 
 SCORE_PREFIX = "score_"
 _ID_COLUMNS = ("ensembl", "ensembl_id", "ensembl_gene_id", "gene_id")
@@ -48,7 +48,8 @@ def read_scores(path: Path, most_locations: int) -> ScoreTable:
         rows["threshold"] = np.nan_to_num(numbers(table, ["threshold"], infinite=True)[:, 0], nan=np.inf, posinf=np.inf)
         table.complain(rows["threshold"] < 0, "threshold", "{} is negative")
     if "image" in table.cells:
-        rows["image"], named = table.cells["image"], table.cells["image"] != ""
+        rows["image"] = table.cells["image"]
+        named = (rows["image"] != "") & ~rows["image"].str.endswith("***")  # URLs may differ only in what was hidden
         shared = table.cells[named & rows["image"].duplicated(keep=False)]
         table.complain(shared.duplicated(), "image", "the row of {} is there twice")
     table.finish()

@@ -10,8 +10,8 @@ import pandas as pd
 from oncosift.storage.images import slides
 from oncosift.storage.images.annotations import COLUMNS, read_annotations
 from oncosift.storage.locations import is_remote
-from oncosift.storage.tables.cells import is_missing, numbers
-from oncosift.storage.tables.reading import Table, read_table
+from oncosift.storage.tables.cells import is_missing
+from oncosift.storage.tables.reading import Table, numbers, read_table
 
 _NUMBER_START = r"\W{0,2}\d"
 _SAMPLED_ROWS = 100

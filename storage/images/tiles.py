@@ -12,6 +12,7 @@ from oncosift.storage.errors import InputError
 from oncosift.storage.images.annotations import read_annotations
 from oncosift.storage.images.sheet import Sheet
 from oncosift.storage.images.survey import Pixels, Survey
+from oncosift.storage.secrets import without_tokens
 from oncosift.storage.stores.store import Store
 from oncosift.storage.tables.reading import Table
 
@@ -41,7 +42,7 @@ class StoredTiles:
 
 def write_tile_sheet(store: Store, sheet: Sheet, surveys: pd.DataFrame, slides: np.ndarray) -> None:
     """The rows that are `slides` are tiled already, so they are only named."""
-    cells = sheet.table.cells
+    cells = sheet.table.cells.apply(without_tokens)
     variables = {name: ("row", surveys[name].to_numpy()) for name in Survey._fields}
     if slides.any():
         variables |= {name: ("row", sheet.rows[name].where(slides, "").to_numpy(object)) for name in _FILES}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,14 @@ import pandas as pd
 from oncosift.storage.errors import InputError, refuse_if_any
 from oncosift.storage.matrices import vocabulary
 from oncosift.storage.matrices.grid import Grid
-from oncosift.storage.matrices.matrix import Hints, Matrix, Skipped, numbered
+from oncosift.storage.matrices.matrix import Hints, Matrix, numbered
 from oncosift.storage.matrices.orientation import orientation
 from oncosift.storage.matrices.vocabulary import LABEL_WORDS, sample_key, word
 from oncosift.storage.tables.cells import MISSING, why_no_number
 
 _LISTED = 20
+_EDGE = 30  # lines at each end, where annotations stand
+_MOST_CODE_LINES = 20
 
 
 @dataclass
@@ -27,7 +29,9 @@ class Known:
     annotation_columns: frozenset[int] = frozenset()
     annotation_rows: frozenset[int] = frozenset()
     label_column: int | None = None
-    skipped: list[Skipped] = field(default_factory=list)
+    ignored_columns: frozenset[int] = frozenset()
+    ignored_rows: frozenset[int] = frozenset()
+    sample_columns: frozenset[int] = frozenset()  # whatever their names suggest
 
 
 @dataclass
@@ -37,6 +41,7 @@ class _Axis:
     kind: str
     names: list[str]  # empty if there are none
     cells: Callable[[int], np.ndarray]
+    values: np.ndarray  # (line, place along the other axis)
     describes: np.ndarray  # the line describes the other axis, and holds no measurements
     empty: np.ndarray
 
@@ -45,6 +50,7 @@ class _Axis:
 
     def mark(self, test: Callable[[str], bool]) -> None:
         self.describes[[place for place, name in enumerate(self.names) if test(name)]] = True
+        self.describes &= ~self.empty
 
     @property
     def data(self) -> np.ndarray:
@@ -60,13 +66,12 @@ class _Axis:
 def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
     name_column = _name_column(grid, hints, known) if known.name_column is None else known.name_column
     columns, rows = _axes(grid, name_column, known)
-    corner = grid.heads[name_column] if grid.heads and name_column is not None else ""
-    heads = [name for place, name in enumerate(columns.names) if place != name_column]
-    genes_in, evidence = orientation(grid.path, corner, heads, rows.names, hints)
+    corner = grid.headers[name_column] if grid.headers and name_column is not None else ""
+    headers = [name for place, name in enumerate(columns.names) if place != name_column]
+    genes_in, evidence = orientation(grid.path, corner, headers, rows.names, hints)
     genes, samples = (rows, columns) if genes_in == "rows" else (columns, rows)
     named = {*map(word, filter(None, (*hints.annotations, hints.label)))} - {"first", "last", "header", "none"}
     genes.mark(lambda name: vocabulary.is_no_gene(name) or word(name) in named)
-    samples.mark(lambda name: vocabulary.is_no_sample(name) and sample_key(name) not in hints.sample_names)
     for place, name in enumerate(genes.names):
         # Flies have the genes `lab` and `y`, so a word for the label counts only over values that repeat.
         if word(name) in LABEL_WORDS and 2 * len({*(cells := genes.cells(place))}) <= len(cells) + 2:
@@ -74,7 +79,10 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
     label = _label_place(genes, hints, name_column if genes is columns else None, known)
     if label is not None:
         genes.describes[label] = True
-    classes = _classes_in_heads(samples, hints)
+    classes = None if known.sample_columns else _classes_in_headers(samples, hints)
+    if classes is None and not known.sample_columns:
+        _mark_other_than_samples(grid, samples, genes, hints)
+    _mark_codes(genes, samples)
     _check_cells(grid, columns, rows)
 
     values = grid.values[columns.picker][:, rows.picker]
@@ -86,7 +94,7 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
         named_genes=bool(genes.names),
         label_column=None if label is None else genes.name(label),
         notes=[f"Genes are in {genes_in}, {evidence}."] if evidence else [],
-        skipped=known.skipped,
+        skipped=grid.skipped,
     )
     if classes is not None:
         matrix.samples = matrix.samples.assign(header=classes[samples.data]).set_axis(
@@ -97,7 +105,7 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
         for place in axis.describes.nonzero()[0].tolist():
             used = axis is genes and (place == label or word(axis.name(place)) in {*named, *LABEL_WORDS})
             if not used and not (axis is columns and place == name_column):
-                line = int(grid.lines[place]) if axis is rows else None
+                line = int(grid.row_numbers[place]) if axis is rows else None
                 matrix.skipped.append(
                     (axis.name(place), line, f"not a {what}", f"an annotation or summary {axis.kind}")
                 )
@@ -107,49 +115,106 @@ def interpret(grid: Grid, hints: Hints, known: Known) -> Matrix:
 
 
 def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
-    """The first column that holds anything, if it holds names; else one of text under a head for names."""
+    """The first column that holds anything, if it holds names; else one of text under a header for names."""
     if not grid.text:
         return None
-    first = next((k for k, own in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(own).all()), 0)
-    head, cells = grid.heads[first] if grid.heads else None, grid.column(first)
-    headed = (k for k in grid.text if grid.heads and grid.heads[k] and vocabulary.heads_names(grid.heads[k]))
+    first = next((k for k, values in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(values).all()), 0)
+    header, cells = grid.headers[first] if grid.headers else None, grid.column(first)
+    headed = (k for k in grid.text if grid.headers and grid.headers[k] and vocabulary.heads_names(grid.headers[k]))
     elsewhere = next((k for k in headed if k != first and grid.is_text[k].all()), None)
-    if first == known.label_column or (head and word(head) in {*LABEL_WORDS, word(hints.label or "")}):
+    if first == known.label_column or (header and word(header) in {*LABEL_WORDS, word(hints.label or "")}):
         return elsewhere
-    repeats = 2 * len({*cells}) <= len(cells)
-    if hints.label == "first" and repeats:
+    if hints.label == "first" and 2 * len({*cells}) <= len(cells):
         return elsewhere
-    if 2 * grid.is_text[first].sum() > len(cells) or (head is not None and vocabulary.heads_names(head)):
+    counts_rows = (np.diff(grid.values[first]) == 1).all() and grid.values[first, 0] in (0, 1)
+    if counts_rows and word(header or "") in ("", "unnamed0", "x", "index") and elsewhere is not None:
+        return elsewhere
+    if 2 * grid.is_text[first].sum() > len(cells) or (header is not None and vocabulary.heads_names(header)):
         return first
     others = np.nan_to_num(grid.values[first + 1 : first + 50])
     identifiers = len({*cells}) == len(cells) > 10 and all(map(str.isdigit, cells))
+    if header is not None and hints.sample_names.issuperset(map(sample_key, cells[:3])) and identifiers:
+        return first
     return first if identifiers and (others != others.round()).mean() > 0.5 else elsewhere
 
 
 def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Axis]:
-    textual = [*grid.text]  # no other column holds a word
+    worded = np.flatnonzero(grid.is_text.any(axis=1))
     text_columns = np.zeros(len(grid.values), bool)
-    text_columns[textual] = grid.is_text[textual].sum(axis=1) > (~np.isnan(grid.values[textual])).sum(axis=1)
-    # A column of "1,234" is numbers in need of a message, not a description.
-    for place in text_columns.nonzero()[0].tolist():
-        text_columns[place] = not re.fullmatch(r"[-+−(]?[\d.,]+[-)%]?", grid.column(place)[grid.is_text[place]][0])
+    for place in worded.tolist():
+        if grid.is_text[place].sum() > np.count_nonzero(~np.isnan(grid.values[place])):
+            # A column of "1,234" is numbers in need of a message, not a description.
+            first_word = grid.column(place)[grid.is_text[place]][0]
+            text_columns[place] = not re.fullmatch(r"[-+−(]?\d[\d.,]*[-)%]?", first_word)
     text_columns[[*known.annotation_columns, *([] if name_column is None else [name_column])]] = True
-    text_rows = grid.is_text[[place for place in textual if not text_columns[place]]].sum(axis=0) > 1
+    text_rows = grid.is_text[worded[~text_columns[worded]]].sum(axis=0) > 1
     for place in text_rows.nonzero()[0].tolist():
         text_rows[place] = np.isnan(grid.values[~text_columns, place]).all() and any(
-            re.search(r"[^\W\deE]", cell) for cell in grid.row(place)[~text_columns]
+            re.search(r"[^\W\deE]|^\+$", cell) for cell in grid.row(place)[~text_columns]
         )
     text_rows[[*known.annotation_rows]] = True
-    heads = grid.heads or []
+    headers = grid.headers or []
     row_names = [] if name_column is None else grid.column(name_column).tolist()
-    empty_columns = np.array([not head for head in heads] or [True] * len(text_columns))
+    empty_columns = np.array([not header for header in headers] or [True] * len(text_columns))
     empty_columns[empty_columns] = (np.isnan(grid.values[empty_columns]) & ~grid.is_text[empty_columns]).all(axis=1)
     empty_rows = np.array([name.lower() in MISSING for name in row_names] or [False] * len(text_rows)) & ~text_rows
     empty_rows[empty_rows] = np.isnan(grid.values[:, empty_rows]).all(axis=0)
+    empty_columns[[*known.ignored_columns]], empty_rows[[*known.ignored_rows]] = True, True
     return (
-        _Axis("column", heads, grid.column, text_columns, empty_columns),
-        _Axis("row", row_names, grid.row, text_rows, empty_rows),
+        _Axis("column", headers, grid.column, grid.values, text_columns & ~empty_columns, empty_columns),
+        _Axis("row", row_names, grid.row, grid.values.T, text_rows & ~empty_rows, empty_rows),
     )
+
+
+def _mark_other_than_samples(grid: Grid, samples: _Axis, genes: _Axis, hints: Hints) -> None:
+    """By their names, their text, or their whole numbers. What the sample table names is a sample."""
+    listed = {name for name in samples.names if hints.sample_names and sample_key(name) in hints.sample_names}
+    samples.mark(lambda name: name not in listed and vocabulary.is_no_sample(name))
+    unlisted = samples.data & np.array([name not in listed for name in samples.names] or False)
+    if len(listed) > 1:
+        is_text = grid.is_text if samples.kind == "column" else grid.is_text.T
+        for place in np.flatnonzero(unlisted):
+            samples.describes[place] = is_text[place, genes.data].any()
+    samples.describes[[place for place in _whole_among_fractions(samples, genes) if unlisted[place]]] = True
+
+
+def _mark_codes(genes: _Axis, samples: _Axis) -> None:
+    """Identifiers and coded traits, which would let a classifier read the answer."""
+    if not genes.names or not samples.data.any():
+        return
+    genes.describes[_whole_among_fractions(genes, samples)] = True
+    for place in _at_the_edges(genes):
+        if vocabulary.names_codes(genes.names[place]):
+            genes.describes[place] |= bool(_are_whole(genes.values[place, samples.data]).all())
+
+
+def _at_the_edges(axis: _Axis) -> np.ndarray:
+    places = np.flatnonzero(axis.data)
+    return np.union1d(places[:_EDGE], places[-_EDGE:])
+
+
+def _are_whole(values: np.ndarray) -> np.ndarray:
+    return (values == values.round()) | np.isnan(values)
+
+
+def _whole_among_fractions(axis: _Axis, other: _Axis) -> list[int]:
+    """The few lines at an edge that hold only whole numbers, in a table where hardly any other number is whole."""
+    places = _at_the_edges(axis)
+    values = axis.values[places][:, other.data][:, :2000]
+    if not axis.names or values.shape[1] < 6:
+        return []
+    is_whole, informative = _are_whole(values), np.nan_to_num(values) != 0
+    whole_lines = is_whole.all(axis=1) & (informative.sum(axis=1) >= 3)
+    others = is_whole[~whole_lines][informative[~whole_lines]]
+    if whole_lines.sum() > min(_MOST_CODE_LINES, len(places) / 2) or not others.size or others.mean() > 0.15:
+        return []
+    # `G7` among `G1` and `G2` is one of them, whatever it holds.
+    forms = Counter(re.sub(r"\d+", "0", axis.names[place]) for place in places[~whole_lines])
+    return [
+        place
+        for place, line in zip(places[whole_lines].tolist(), values[whole_lines], strict=True)
+        if np.nanmin(line) < np.nanmax(line) and re.sub(r"\d+", "0", axis.names[place]) not in forms
+    ]
 
 
 def _label_place(genes: _Axis, hints: Hints, name_column: int | None, known: Known) -> int | None:
@@ -159,16 +224,26 @@ def _label_place(genes: _Axis, hints: Hints, name_column: int | None, known: Kno
     return None if hints.label else known.label_column
 
 
-def _classes_in_heads(samples: _Axis, hints: Hints) -> np.ndarray | None:
-    """Names that repeat throughout are classes. A head that stands alone among them is no sample."""
+def _classes_in_headers(samples: _Axis, hints: Hints) -> np.ndarray | None:
+    """Names that repeat throughout are classes. A summary, or a header that stands alone among them, is no sample."""
     names = [name for name, is_data in zip(samples.names, samples.data, strict=False) if is_data]
+    repeats = Counter(names)
+    names = [name for name in names if repeats[name] > 1 or not vocabulary.is_no_sample(name)]
     distinct = len({*map(str.casefold, names)})
-    if not names or not (hints.label == "header" or (hints.label is None and 1 < distinct <= len(names) / 3)):
+    if not names or hints.label not in ("header", None):
         return None
-    counter = r"(?<=\S)[-._ ]?\d+$" if distinct == len(names) else "^$"  # ALL.1, ALL.2
+    if hints.label is None:
+        are_patients = vocabulary.look_like_samples(names) or hints.sample_names.issuperset(map(sample_key, names))
+        if are_patients or not 1 < distinct <= len(names) / 3:
+            return None
+    # ALL.1, ALL.2; or ALL, ALL.1, as R and pandas make repeated headers distinct
+    counter = r"(?<=\S)[-._ ]?\d+$" if distinct == len(names) else "^$"
     classes = np.array([re.sub(counter, "", name) for name in samples.names], object)
     counts = Counter(name.casefold() for name in classes[samples.data])
-    samples.describes |= np.array([counts[name.casefold()] == 1 for name in classes])
+    has_means = any(vocabulary.is_summary(name) and count > 1 for name, count in counts.items())
+    samples.describes |= ~samples.empty & np.array(
+        [counts[name.casefold()] == 1 or (has_means and vocabulary.is_no_sample(name)) for name in classes]
+    )
     return classes
 
 
@@ -176,22 +251,27 @@ def _check_cells(grid: Grid, columns: _Axis, rows: _Axis) -> None:
     if not columns.data.any() or not rows.data.any():
         raise InputError(f"{grid.path} holds no measurements, only names and annotations")
     wrong = np.isinf(grid.values)
-    wrong[[*grid.text]] |= grid.is_text[[*grid.text]]
+    if wrong.any():
+        grid.values[grid.values == -np.inf] = np.nan  # the log of nothing detected
+        wrong = np.isinf(grid.values)
+    wrong |= grid.is_text
     wrong[~columns.data], wrong[:, ~rows.data] = False, False
     count = np.count_nonzero(wrong)
     problems = [
-        f"row {grid.lines[row]}, column '{columns.name(column)}': {why_no_number(grid.column(column)[row])}"
+        f"row {grid.row_numbers[row]}, column '{columns.name(column)}': {why_no_number(grid.column(column)[row])}"
         for row, column in (np.argwhere(wrong.T)[:_LISTED] if count else [])
     ]
-    refuse_if_any(grid.path, problems + [f"and {count - _LISTED:,} more such cells"] * bool(count > _LISTED))
+    if count > _LISTED:
+        problems.append(f"and {count - _LISTED:,} more such cells")
+    refuse_if_any(grid.path, problems)
 
 
-def _frame(kind: str, own: _Axis, other: _Axis, name_place: int | None) -> pd.DataFrame:
+def _frame(kind: str, axis: _Axis, other: _Axis, name_place: int | None) -> pd.DataFrame:
     """One axis's names, with the lines of the other axis that describe it."""
-    names = pd.Index([own.name(place) for place in own.data.nonzero()[0].tolist()], dtype=str)
+    names = pd.Index([axis.name(place) for place in axis.data.nonzero()[0].tolist()], dtype=str)
     places = [place for place in other.describes.nonzero()[0].tolist() if place != name_place]
-    cells = {other.name(place): other.cells(place)[own.data] for place in places}
-    return pd.DataFrame(cells, names if own.names else numbered(kind, len(names)), dtype=str)
+    cells = {other.name(place): other.cells(place)[axis.data] for place in places}
+    return pd.DataFrame(cells, names if axis.names else numbered(kind, len(names)), dtype=str)
 
 
 def _refuse_hidden_labels(grid: Grid, matrix: Matrix, genes_in: str) -> None:

@@ -1,6 +1,5 @@
-"""Tables that describe a matrix's samples or genes, where no head is known in advance."""
+"""Tables that describe a matrix's samples or genes, where no header is known in advance."""
 
-import csv
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,86 +7,86 @@ from pathlib import Path
 import pandas as pd
 
 from oncosift.storage.errors import InputError
-from oncosift.storage.locations import local_copy
-from oncosift.storage.matrices.delimited import filled_lines, split
-from oncosift.storage.matrices.formats.workbook import sheet_rows
-from oncosift.storage.tables.reading import WORKBOOKS
-from oncosift.storage.tables.text import read_lines
-from oncosift.storage.tables.writing import ESCAPED
+from oncosift.storage.matrices.formats import geo
+from oncosift.storage.matrices.vocabulary import heads_names
+from oncosift.storage.tables.delimited import COMMENT, DelimitedText
+from oncosift.storage.tables.pieces import TableSource
+from oncosift.storage.tables.reading import tidy_cells
 
 _COUNT = re.compile("[0-9]{1,12}")
 
 
-def read_rows(path: Path) -> pd.DataFrame:
+def read_rows(source: TableSource) -> pd.DataFrame:
     """All rows from the first full one on, the header included, indexed by row number. Comments are dropped."""
-    if path.suffix.lower() in WORKBOOKS:
-        with local_copy(path) as file:
-            rows = dict(enumerate(sheet_rows(file), 1))
-    else:
-        lines = filled_lines(read_lines(path))
-        separator = max(
-            "\t;,| ", key=lambda separator: _regularity([split(line, separator) for _, line in lines[-200:]], separator)
-        )
-        try:
-            reader = csv.reader((line + "\n" for _, line in lines), delimiter=separator, skipinitialspace=True)
-            rows = {}
-            for row in reader:
-                rows[lines[reader.line_num - 1][0]] = row
-        except csv.Error as error:
-            raise InputError(f"{path}: {error}; is a quote never closed?") from None
-    rows = {number: [re.sub(ESCAPED, r"\1", cell.strip()) for cell in row] for number, row in rows.items() if any(row)}
-    width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 0
-    if width > 1:
-        # Titles and comments have one cell, whatever pads them. Once the table starts, only comments go.
-        start = next(
-            (n for n, row in rows.items() if sum(map(bool, row)) > 1 or not row[0] or len(row) == width - 1 > 1), 0
-        )
-        rows = {
-            n: row
-            for n, row in rows.items()
-            if n >= start and not (row[0][:1] in ("#", "!", "^") and len(row) != width)
-        }
+    if isinstance(source, DelimitedText) and geo.recognises(source) and source.find("!platform_table_begin") is None:
+        table = geo.sample_table(source)
+        return pd.DataFrame([table.columns, *table.to_numpy()], range(1, len(table) + 2), dtype=str)
+    rows = [row.cells for row in source.top]
     if not rows:
-        raise InputError(f"{path} is empty")
-    first = min(rows)
-    if len(rows[first]) == width - 1:
-        rows[first] = ["", *rows[first]]  # R leaves out the head of its row names
-    for number, row in rows.items():
-        if any(row[len(rows[first]) :]):
-            raise InputError(f"{path}: row {number} has more cells than row {first}")
-    width = len(rows[first])
-    return pd.DataFrame([(row + [""] * width)[:width] for row in rows.values()], [*rows], dtype=str)
+        raise InputError(f"{source.path} is empty")
+    widths = Counter(len(row) for row in rows if not row[0].startswith(COMMENT)) or Counter([1])
+    width = widths.most_common(1)[0][0]
+    start = _first_row(rows, width)
+    cells = tidy_cells(source, start)
+    filled = cells != ""
+    header_width = len(rows[start])
+    if header_width == width - 1:  # R leaves out the header of its row names
+        cells.iloc[0], header_width = cells.iloc[0].shift(fill_value=""), width
+    overflows = filled.iloc[:, header_width:].any(axis=1)
+    is_comment = cells[0].str.startswith(COMMENT) & (overflows | ((filled.sum(axis=1) == 1) & (width > 1)))
+    if len(too_long := cells.index[overflows & ~is_comment]):
+        raise InputError(f"{source.path}: row {too_long[0]} has more cells than row {cells.index[0]}")
+    cells = cells[filled.any(axis=1) & ~is_comment].iloc[:, :header_width]
+    if cells.empty:
+        raise InputError(f"{source.path} is empty")
+    return cells
 
 
-def _regularity(rows: list[list[str]], separator: str) -> tuple[bool, bool, int]:
-    """Whether nearly all rows split alike, into two cells or more. Spaces separate only as a last resort."""
-    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (1, 0)
-    return width > 1 and 2 * count > len(rows) and separator != " ", separator != " " or width > 1, count
+def _first_row(rows: list[list[str]], width: int) -> int:
+    """Titles have one cell, whatever pads them. cBioPortal has full rows of comments above its header."""
+    for place, row in enumerate(rows):
+        if row[0].startswith(COMMENT):
+            below = next((other for other in rows[place:] if not other[0].startswith(COMMENT)), [])
+            if len(row) != width or any(cell.strip() and heads_names(cell) for cell in below):
+                continue
+        filled = sum(bool(cell.strip()) for cell in row)
+        is_short_header = len(row) == width - 1 and (width > 2 or place + 1 < len(rows)) and " " not in row[0].strip()
+        if (
+            width == 1
+            or filled > 1
+            or not row[0].strip()
+            or (is_short_header and _is_data(rows[place + 1 : place + 2]))
+        ):
+            return place
+    return 0
+
+
+def _is_data(rows: list[list[str]]) -> bool:
+    """Whether a lone word above this row is its header, and no title."""
+    return any(not heads_names(row[0]) and len(row) > 1 for row in rows)
 
 
 def with_header(rows: pd.DataFrame) -> pd.DataFrame:
-    heads = [head or f"column {place + 1}" for place, head in enumerate(rows.iloc[0])]
-    table = rows.iloc[1:].set_axis(heads, axis=1)
+    headers = [header or f"column {place + 1}" for place, header in enumerate(rows.iloc[0])]
+    table = rows.iloc[1:].set_axis(headers, axis=1)
     return table.loc[:, ~table.columns.duplicated() & (table != "").any()]
 
 
-def read_cls(path: Path) -> list[str] | None:
+def read_cls(source: TableSource) -> list[str] | None:
     """The classes of a CLS file, in order; None if the file is of another kind."""
-    if path.suffix.lower() in WORKBOOKS:
+    if not isinstance(source, DelimitedText):
         return None
-    lines = [re.split(r"[\s,;]+", line.strip("\t ,;")) for _, line in filled_lines(read_lines(path))]
-    if (
-        len(lines) < 3
-        or not lines[1][0].startswith("#")
-        or len(lines[0]) != 3
-        or not all(map(_COUNT.fullmatch, lines[0]))
-    ):
+    path: Path = source.path
+    first = [re.split(r"[\s,;]+", line.text.strip("\t ,;")) for line in source.top_lines[:3]]
+    if len(first) < 3 or not first[1][0].startswith("#") or [*map(bool, map(_COUNT.fullmatch, first[0]))] != [True] * 3:
         if path.suffix.lower() == ".cls":
             raise InputError(f"{path} is no CLS file of classes: that starts with three numbers, then a line with '#'")
         return None
-    names, codes = [name.lstrip("#") for name in lines[1] if name != "#"], [code for line in lines[2:] for code in line]
-    if len(codes) != int(lines[0][0]):
-        raise InputError(f"{path} declares {lines[0][0]} samples, but has {len(codes)}")
+    names = [name.lstrip("#") for name in first[1] if name != "#"]
+    lines = source.after(source.top_lines[1]).lines()
+    codes = [code for line in lines for code in re.split(r"[\s,;]+", line.text.strip("\t ,;"))]
+    if len(codes) != int(first[0][0]):
+        raise InputError(f"{path} declares {first[0][0]} samples, but has {len(codes)}")
     distinct = [*dict.fromkeys(codes)]
     if {*map(str.casefold, distinct)} <= {*map(str.casefold, names)}:
         return codes

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from oncosift.storage.errors import InputError
@@ -10,6 +11,7 @@ from oncosift.storage.matrices.matrix import Matrix
 from oncosift.storage.matrices.side_tables import read_rows, with_header
 from oncosift.storage.matrices.vocabulary import word
 from oncosift.storage.tables.cells import is_missing
+from oncosift.storage.tables.reading import open_table
 
 # What a spreadsheet makes of MARCH1 or SEPT2. Several symbols become the same date, so none is restored.
 DATE = (
@@ -39,13 +41,22 @@ def symbols_of(matrix: Matrix, source: Path | str) -> pd.Series:
     return symbols.mask(unusable, probes.to_series())
 
 
+def sum_transcripts(matrix: Matrix, genes: pd.Series) -> pd.Series:
+    """Replaces the matrix's transcripts by their genes, whose names it returns."""
+    codes, names = genes.factorize()
+    matrix.notes.append(f"{len(genes):,} transcripts were summed into {len(names):,} genes.")
+    matrix.values = np.array([np.bincount(codes, sample) for sample in matrix.values])
+    matrix.genes = pd.DataFrame(index=names.rename(None))
+    return names.to_series()
+
+
 def gene_keys(names: pd.Series) -> pd.Series:
-    """Equal for names that differ in letter case or in an Ensembl version."""
-    return names.str.casefold().str.replace(r"^(ens[a-z]*\d+)\.\d+$", r"\1", regex=True)
+    """Equal for names that differ in letter case, in an Ensembl version, or in what GENCODE adds after a bar."""
+    return names.str.casefold().str.replace(r"^(ens[a-z]*\d+)(\.\d+)?(\|.*)?$", r"\1", regex=True)
 
 
 def _from_table(probes: pd.Index, path: Path) -> pd.Series:
-    rows, wanted = read_rows(path), gene_keys(probes.to_series())
+    rows, wanted = read_rows(open_table(path)), gene_keys(probes.to_series())
     matches = rows.apply(lambda column: wanted.isin(gene_keys(column)).sum())
     if not matches.max():
         raise InputError(f"{path} names none of the matrix's genes, such as '{probes[0]}'")
@@ -53,12 +64,15 @@ def _from_table(probes: pd.Index, path: Path) -> pd.Series:
     others = rows.drop(columns=matches.idxmax())
     if others.shape[1] > 1:
         others = with_header(others)
-        usual = [column for column in others if re.fullmatch(r".*symbols?|gene|genename|hugo", word(column))]
+        usual = [column for column in others if re.fullmatch(r".*symbols?|gene|genename|hugo|geneid", word(column))]
         if not usual:
             raise InputError(f"{path} has no column of symbols among: {', '.join(others)}; name it 'symbol'")
-        others = others[[min(usual, key=lambda column: "symbol" not in word(column))]]
+        others = others[[min(usual, key=lambda column: ("symbol" not in word(column), word(column) == "geneid"))]]
     elif others.empty:
         raise InputError(f"{path} needs a column of symbols beside the probes")
     symbols = others.iloc[:, 0]
-    by_probe = symbols[symbols != ""].groupby(names).agg(lambda own: " /// ".join(dict.fromkeys(own)))
+    pairs = pd.DataFrame({"probe": names, "symbol": symbols}).dropna().query("symbol != ''").drop_duplicates()
+    several = pairs["probe"].duplicated(keep=False)
+    joined = pairs[several].groupby("probe")["symbol"].agg(" /// ".join)
+    by_probe = pd.concat([pairs[~several].set_index("probe")["symbol"], joined])
     return wanted.map(by_probe).fillna("").astype(str)

@@ -5,7 +5,23 @@ import xarray as xr
 
 
 def migrated(group: xr.Dataset) -> xr.Dataset:
-    return _from_version_1(group) if group.attrs.get("format_version", 1) == 1 else group
+    for migration in (_from_version_1, _from_version_2)[group.attrs.get("format_version", 1) - 1 :]:
+        group = migration(group)
+    return group
+
+
+def _from_version_2(group: xr.Dataset) -> xr.Dataset:
+    """Version 2 remembered no options, and normalized only counts. Its gene model is fitted when it is used."""
+    if group.attrs["kind"] == "expression":
+        # Unless they were stated, its patients were the samples of one name.
+        patients, names = group["patient"].to_numpy(), group["sample"].to_series().str.replace(r"#\d+$", "", regex=True)
+        were_stated = ((patients != "") & (patients != names)).any()
+        stated = {"patient": "stored"} if were_stated else {}
+        return group.assign_attrs(stated=stated, patients_from="the store", scale_hint=None, batch_column=None)
+    if group.attrs["kind"] == "classifier":
+        normalization = {"method": "none", "tolerance": 0.0}
+        return group.assign_attrs(steps=[], normalization=normalization, missing_is_zero=False, summed_cells=False)
+    return group
 
 
 def _from_version_1(group: xr.Dataset) -> xr.Dataset:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import xarray as xr
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KINDS = {"text": "OUT", "float": "f", "integer": "iu", "boolean": "b"}
 
 
@@ -20,6 +20,7 @@ class Variable:
 class Group:
     place: str
     variables: dict[str, Variable]
+    about_others: str = ""  # if it may hold further arrays of numbers, under any name
 
 
 _IMAGE = Variable("image", "text", "the sheet's `image`, or a feature table's row")
@@ -133,15 +134,28 @@ GROUPS = {
         {
             "gene": Variable("gene", "text", "a row of the training matrix that preparation reads"),
             "symbol": Variable("gene", "text", "its symbol"),
-            "reference": Variable("gene", "float", "the counts of TMM's reference sample", True),
+            "reference": Variable("gene", "float", "TMM's reference counts", True),
+            "level": Variable("gene", "float", "the mean log2 that samples are shifted to; NaN if unstable", True),
+            "quantiles": Variable("gene", "float", "the distribution of quantile normalization", True),
             "used": Variable("used", "integer", "the genes that the classifier sees, as places in `gene`"),
-            "fill": Variable("used", "float", "their training medians, for missing values"),
-            "training": Variable("sample used", "float", "the prepared training values"),
-            "sample": Variable("sample", "text", "the training sample's name"),
-            "class_number": Variable("sample", "integer", "its class, as a place in `class`"),
-            "group": Variable("sample", "integer", "equal for one patient's samples and for identical ones"),
+            "fill": Variable("used", "float", "what replaces their missing values"),
             "class": Variable("class", "text", "the class's name"),
+            "class_size": Variable("class", "integer", "its number of training samples", True),
+            "centre": Variable("class used", "float", "its mean", True),
+            "variance": Variable("used", "float", "within the classes", True),
+            "training": Variable(
+                "sample used", "float", "before format 3, the training values in place of a fit", True
+            ),
+            "sample": Variable("sample", "text", "before format 3, the training sample's name", True),
+            "class_number": Variable("sample", "integer", "before format 3, its place in `class`", True),
+            "group": Variable("sample", "integer", "before format 3, equal for one patient's samples", True),
         },
+    ),
+    "step": Group(
+        "`model.zarr/fitted_reducer` and `model.zarr/fitted_classifier`",
+        {},
+        "The fitted arrays, under their own names. The attribute `form` says how they predict, and `scalars` has the "
+        "other fitted values.",
     ),
     "tile": Group(
         "`tiles.zarr/<digest>`",
@@ -175,6 +189,12 @@ GROUPS = {
 }
 
 
+def dimensions(kind: str, name: str, count: int) -> list[str]:
+    """An array that the schema does not name has dimensions of its own."""
+    variable = GROUPS[kind].variables.get(name)
+    return variable.dims.split() if variable else [f"{name}_{axis}" for axis in range(count)]
+
+
 def validate(kind: str, dataset: xr.Dataset, partial: bool = False) -> list[str]:
     """What keeps a dataset from being a group of this kind."""
     expected = GROUPS[kind].variables
@@ -183,7 +203,8 @@ def validate(kind: str, dataset: xr.Dataset, partial: bool = False) -> list[str]
     for name, found in dataset.variables.items():
         variable = expected.get(str(name))
         if variable is None:
-            problems.append(f"{name} is not in the schema")
+            if not GROUPS[kind].about_others or found.dtype.kind not in "biuf":
+                problems.append(f"{name} is not in the schema")
         elif found.dims != tuple(variable.dims.split()) or found.dtype.kind not in _KINDS[variable.kind]:
             problems.append(f"{name} should be {variable.kind} over ({variable.dims})")
     return problems
@@ -192,6 +213,9 @@ def validate(kind: str, dataset: xr.Dataset, partial: bool = False) -> list[str]
 def markdown() -> str:
     lines = []
     for group in GROUPS.values():
+        if group.about_others:
+            lines += [f"### {group.place}", "", group.about_others, ""]
+            continue
         lines += [f"### {group.place}", "", "| variable | dimensions | type | meaning |", "|---|---|---|---|"]
         for name, variable in group.variables.items():
             meaning = variable.meaning + " (optional)" * variable.optional

@@ -35,8 +35,9 @@ class Draft:
     attributes: dict[str, Any]
 
     def reserve(self, name: str, shape: tuple[int, ...], dtype: np.dtype, chunks: tuple[int, ...]) -> zarr.Array:
-        variable = schema.GROUPS[self.kind].variables[name]
-        return create_array(self.path / name, shape, dtype, variable.dims.split(), chunks, variable.meaning)
+        variable = schema.GROUPS[self.kind].variables.get(name)
+        dims = schema.dimensions(self.kind, name, len(shape))
+        return create_array(self.path / name, shape, dtype, dims, chunks, variable.meaning if variable else name)
 
     def write_rows(self, name: str, start: int, values: np.ndarray) -> None:
         """Fill whole chunks of a reserved array, so that tasks never share one."""
@@ -97,12 +98,11 @@ class Store:
 
     def read(self, group: str, without: tuple[str, ...] = ()) -> xr.Dataset:
         attributes = self.attributes(group)
-        variables = schema.GROUPS[attributes["kind"]].variables
+        arrays = {name: self.array(group, name) for name in attributes["variables"] if name not in without}
         dataset = xr.Dataset(
             {
-                name: (variables[name].dims.split(), _as_objects(np.asarray(self.array(group, name)[...])))
-                for name in attributes["variables"]
-                if name not in without
+                name: (schema.dimensions(attributes["kind"], name, array.ndim), _as_objects(np.asarray(array[...])))
+                for name, array in arrays.items()
             },
             attrs=attributes,
         )

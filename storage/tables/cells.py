@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -10,17 +10,30 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oncosift.storage.tables.reading import Table
 from oncosift.storage.tables.threads import in_threads
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 NUMBER = r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)"
-_YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
+# What instruments and their software write for a value that they could not measure.
+_UNMEASURED = (*MISSING, "nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "filtered", "undetermined", "-inf", ".", "--")
+_NUMBER = re.compile(NUMBER, re.I)
 _GROUPED_THOUSANDS = r"[+-]?[1-9]\d{0,2}(,\d{3})+"
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
     return cells.str.lower().isin(MISSING)
+
+
+def is_unmeasured(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().isin(_UNMEASURED)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip().replace("−", "-")))
+
+
+def is_word(cell: str) -> bool:
+    return cell.strip().lower() not in _UNMEASURED and not is_number(cell)
 
 
 def recoded(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
@@ -71,23 +84,3 @@ def why_no_number(cell: str) -> str:
     if re.fullmatch(r"[-+−]?[\d.,]*\d,\d[\d.,]*", cell):
         return f"the comma in {cell!r} is unclear; use one decimal mark, and no grouping"
     return f"{cell!r} is not a number"
-
-
-def numbers(table: Table, columns: Sequence[str], infinite: bool = False) -> np.ndarray:
-    """NaN for a missing cell. Any other cell that is no number is noted as a problem."""
-    cells = pd.concat([table.cells[column] for column in columns], ignore_index=True)
-    values = parse_numbers(cells)
-    doubtful = cells[np.isnan(values) if infinite else ~np.isfinite(values)]
-    for place, cell in doubtful[~is_missing(doubtful)].items():
-        column, position = divmod(place, len(table.cells))
-        row = table.cells.index[position]
-        table.problems.append((row, f"row {row}, column '{columns[column]}': {why_no_number(cell)}"))
-    return values.reshape(len(columns), -1).T
-
-
-def yes_or_no(table: Table, column: str, default: bool) -> pd.Series:
-    if column not in table.cells:
-        return pd.Series(default, table.cells.index)
-    words = recoded(table.cells[column], lambda cells: cells.str.lower())
-    table.complain(~words.isin([*_YES, *_NO, *MISSING]), column, "{} is neither true nor false")
-    return ~words.isin(_NO) if default else words.isin(_YES)

@@ -1,6 +1,6 @@
-"""A table of text cells from a delimited file or a workbook, wherever its header stands."""
+"""The one way in for a user's table, and a table of text cells wherever its header stands."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,14 +9,44 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from oncosift.storage.digests import digest_bytes
 from oncosift.storage.errors import InputError, refuse_if_any
-from oncosift.storage.tables.grids import name_key, text_grid, workbook_grid
+from oncosift.storage.held import Held
+from oncosift.storage.tables.cells import MISSING, is_missing, parse_numbers, recoded, why_no_number
+from oncosift.storage.tables.delimited import DelimitedText
+from oncosift.storage.tables.frames import Frame
+from oncosift.storage.tables.pieces import TableSource, header_place, name_key
 from oncosift.storage.tables.text import read_bytes
 from oncosift.storage.tables.threads import in_threads
+from oncosift.storage.tables.unreadable import refuse_other_formats
+from oncosift.storage.tables.workbooks import WORKBOOKS, Worksheet
 from oncosift.storage.tables.writing import unescaped
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
+_WORKBOOK_STARTS = (b"PK", b"\xd0\xcf")
+
+
+def open_table(path: Path, known: Collection[str] = (), sheet: str | None = None) -> TableSource:
+    """Delimited text, a workbook's sheet, a Parquet file or a DataFrame. `known` are headers to expect."""
+    if isinstance(path, Held):
+        return Frame.of(path, path.value)
+    refuse_other_formats(path)
+    raw, suffix = read_bytes(path), path.suffix.lower()
+    if suffix in (".parquet", ".pq", ".feather"):
+        try:
+            return Frame.of(path, (pd.read_feather if suffix == ".feather" else pd.read_parquet)(pa.BufferReader(raw)))
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{path} is truncated, damaged or no {suffix[1:]} file: {error}") from None
+    # Sequencing services often send tab-separated text as .xls.
+    if suffix in WORKBOOKS and (suffix != ".xls" or raw.startswith(_WORKBOOK_STARTS)):
+        return Worksheet.of(path, raw, known, sheet)
+    refuse_other_formats(path, raw)
+    return DelimitedText.of(path, raw, known)
+
+
+def tidy_cells(source: TableSource, start: int) -> pd.DataFrame:
+    """The cells from `source.top[start]` on, stripped, and without the apostrophe that guards a formula."""
+    cells = source.cells(start)
+    return pd.concat(in_threads(lambda column: _tidied(cells[column].fillna("")), cells), axis=1)
 
 
 @dataclass
@@ -51,9 +81,11 @@ class Table:
 
 def read_table(path: Path, known: Collection[str]) -> Table:
     """The header is the first row with most of the `known` names, which get their usual spelling."""
-    content = read_bytes(path)
-    grid = (workbook_grid if path.suffix.lower() in WORKBOOKS else text_grid)(content, path, known)
-    grid = pd.concat(in_threads(lambda column: _tidied(grid[column].fillna("")), grid), axis=1)
+    source = open_table(path, known)
+    found, start = header_place((row.cells for row in source.top), known)
+    if not found:
+        raise InputError(f"{path}: no header row was found with any of the columns {', '.join(known)}")
+    grid = tidy_cells(source, start)
     header, body = grid.iloc[0], _without_padding(grid.iloc[1:], grid.iloc[0])
     if body.empty:
         raise InputError(f"{path} has a header but no rows")
@@ -69,7 +101,27 @@ def read_table(path: Path, known: Collection[str]) -> Table:
         (row, f"row {row}: more cells than the header has; put quotes around a cell that holds the separator")
         for row in body.index[overflow]
     ]
-    return Table(path, body[named.index].set_axis(named.tolist(), axis=1), digest_bytes(content), problems)
+    return Table(path, body[named.index].set_axis(named.tolist(), axis=1), source.digest, problems)
+
+
+def numbers(table: Table, columns: Sequence[str], infinite: bool = False) -> np.ndarray:
+    """NaN for a missing cell. Any other cell that is no number is noted as a problem."""
+    cells = pd.concat([table.cells[column] for column in columns], ignore_index=True)
+    values = parse_numbers(cells)
+    doubtful = cells[np.isnan(values) if infinite else ~np.isfinite(values)]
+    for place, cell in doubtful[~is_missing(doubtful)].items():
+        column, position = divmod(place, len(table.cells))
+        row = table.cells.index[position]
+        table.problems.append((row, f"row {row}, column '{columns[column]}': {why_no_number(cell)}"))
+    return values.reshape(len(columns), -1).T
+
+
+def yes_or_no(table: Table, column: str, default: bool) -> pd.Series:
+    if column not in table.cells:
+        return pd.Series(default, table.cells.index)
+    words = recoded(table.cells[column], lambda cells: cells.str.lower())
+    table.complain(~words.isin([*_YES, *_NO, *MISSING]), column, "{} is neither true nor false")
+    return ~words.isin(_NO) if default else words.isin(_YES)
 
 
 def _tidied(cells: pd.Series) -> pd.Series:

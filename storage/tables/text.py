@@ -9,7 +9,6 @@ from pathlib import Path
 import fsspec
 
 from oncosift.storage.errors import InputError
-from oncosift.storage.held import Held
 
 MAX_BYTES = 8 << 30
 _PIECE = 64 << 20
@@ -17,8 +16,6 @@ _PIECE = 64 << 20
 
 def read_bytes(path: Path) -> bytes:
     """Decompressed, if the name says that it is compressed."""
-    if isinstance(path, Held):  # so that it is read by the same rules as a file
-        return str(path.frame().to_csv(sep="\t", index=False)).encode()
     too_large = InputError(f"{path} holds more than {MAX_BYTES >> 30} GiB, the limit for a table")
     try:
         with path.open("rb") as raw:

@@ -11,6 +11,10 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8
 
 
+def thread_count() -> int:
+    return int(min(pa.cpu_count(), _MOST_THREADS))
+
+
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         return [*pool.map(function, items)]

@@ -6,10 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from oncosift.storage.secrets import without_tokens
 from oncosift.storage.tables.threads import in_threads
 
 _FORMULA = r"'*[=+\-@]"
-ESCAPED = f"^'({_FORMULA})"  # what our reader undoes
+_ESCAPED = f"^'({_FORMULA})"  # what our reader undoes
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _DIGITS = 7
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
@@ -17,7 +18,7 @@ _PIECE_CELLS = 1 << 20
 
 
 def tsv(frame: pd.DataFrame) -> bytes:
-    """Numbers have seven significant digits, and a missing value is an empty cell."""
+    """Numbers have seven significant digits, a missing value is an empty cell, and a URL loses its token."""
     heads = pa.table([[head] for head in _escaped(pd.Series(frame.columns))], [*map(str, frame)])
     step = max(_PIECE_CELLS // frame.shape[1], 1024)
     pieces = in_threads(lambda start: _lines(_as_arrow(frame.iloc[start : start + step])), range(0, len(frame), step))
@@ -25,12 +26,12 @@ def tsv(frame: pd.DataFrame) -> bytes:
 
 
 def unescaped(cells: pd.Series) -> pd.Series:
-    return cells.str.replace(ESCAPED, r"\1", regex=True) if cells.str.startswith("'").any() else cells
+    return cells.str.replace(_ESCAPED, r"\1", regex=True) if cells.str.startswith("'").any() else cells
 
 
 def _escaped(cells: pd.Series) -> pd.Series:
     """An apostrophe goes before what a spreadsheet would run as a formula."""
-    cells = cells.astype(str)
+    cells = without_tokens(cells.astype(str))
     risky = cells.str.match(_FORMULA)
     return cells.mask(risky & ~cells.str.fullmatch(_NUMBER), "'" + cells) if risky.any() else cells
 

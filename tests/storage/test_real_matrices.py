@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from oncosift.ops.expression.scales import recognise_scale
+from oncosift.ops.expression.scales import recognise
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.expression import MatrixSource, read_expression
 
@@ -38,16 +38,16 @@ READINGS = {
     "formats/CNS.txt": ({"label": "header"}, (60, 7129), [39, 21], "linear"),
     "formats/exprsData.txt": ({"samples": "pData.txt", "label": "type"}, (26, 500), [15, 11], "linear"),
     "formats/ColonX.csv": ({"samples": "ColonY.csv"}, (62, 2000), [40, 22], "linear"),
-    "formats/Lymphoma.arff": ({}, (66, 4026), [46, 11, 9], "log2"),
-    "formats/Lymphoma.xlsx": ({}, (66, 4026), [46, 11, 9], "log2"),
+    "formats/Lymphoma.arff": ({}, (66, 4026), [46, 11, 9], "log-ratio"),
+    "formats/Lymphoma.xlsx": ({}, (66, 4026), [46, 11, 9], "log-ratio"),
     "formats/10x_pbmc68k_reduced.h5ad": (
         {"label": "bulk_labels"},
         (700, 765),
         [240, 129, 95, 68, 54, 43, 31, 19, 13, 8],
         "log2",
     ),
-    **{f"networks/dream4_{n}.tsv": ({"genes_in": "columns"}, (100, 100), [], "log2") for n in (1, 2, 3)},
-    "networks/ecoli.tsv.gz": ({"genes_in": "rows"}, (800, 400), [], "log2"),
+    **{f"networks/dream4_{n}.tsv": ({"genes_in": "columns"}, (100, 100), [], "proportion") for n in (1, 2, 3)},
+    "networks/ecoli.tsv.gz": ({"genes_in": "rows"}, (800, 400), [], "proportion"),
 }
 TEXT_FILES = [name for name in READINGS if not name.endswith((".mat", ".xlsx", ".h5ad"))]
 
@@ -64,7 +64,7 @@ def test_every_file_reads_as_described(data, name):
     dataset, (_, shape, sizes, scale) = read(data, name), READINGS[name]
     assert dataset["expression"].shape == shape
     assert sorted(Counter(filter(None, dataset["label"].values)).values(), reverse=True) == sizes
-    assert recognise_scale(dataset["expression"].values) == scale
+    assert recognise(dataset["expression"].values).scale == scale
 
 
 def european(text, separator):

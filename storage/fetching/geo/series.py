@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oncosift.storage.fetching.packed import text_lines
-from oncosift.storage.matrices.delimited import split
+from oncosift.storage.tables.delimited import split
 
 _FIELDS = ("!Series_type", "!Series_supplementary_file", "!Series_relation", "!Sample_platform_id")
 

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
 
 from oncosift.storage.errors import InputError
-from oncosift.storage.matrices.delimited import Line
 from oncosift.storage.matrices.grid import Grid
 from oncosift.storage.matrices.interpret import Known, interpret
 from oncosift.storage.matrices.matrix import Hints, Matrix
+from oncosift.storage.tables.delimited import DelimitedText, Line
+
+_LONGEST_COMMENT = 5000
 
 
-def recognises(lines: list[Line]) -> bool:
-    return any(line.lstrip().lower().startswith("@relation") for _, line in lines[:500])
+def recognises(text: DelimitedText) -> bool:
+    preamble = takewhile(lambda line: len(line.text) < _LONGEST_COMMENT, islice(text.lines(), 500))
+    return any(line.text.lstrip().lower().startswith("@relation") for line in preamble)
 
 
 class _Lines(Iterator[str]):
@@ -25,15 +28,17 @@ class _Lines(Iterator[str]):
         self._lines, self.number = iter(lines), 0
 
     def __next__(self) -> str:
-        self.number, line = next(self._lines)
-        return line.strip() + "\n"
+        line = next(self._lines)
+        self.number = line.number
+        return line.text.strip() + "\n"
 
     read = None  # how SciPy tells a file from a path
 
 
-def read(path: Path, lines: list[Line], hints: Hints) -> Matrix:
+def read(source: DelimitedText, hints: Hints) -> Matrix:
     from scipy.io import arff
 
+    path, lines = source.path, [*source.lines()]
     file = _Lines(lines)
     try:
         records, description = arff.loadarff(file)
@@ -52,5 +57,5 @@ def read(path: Path, lines: list[Line], hints: Hints) -> Matrix:
         else:
             text[place] = pd.Series(records[name].astype(str), dtype=str)
     known = Known(annotation_columns=frozenset(text), label_column=max(text, default=None))
-    grid = Grid.of(path, names, values, text, np.array([number for number, _ in lines[-len(records) :]]))
+    grid = Grid.of_columns(path, names, values, text, np.array([line.number for line in lines[-len(records) :]]))
     return interpret(grid, replace(hints, genes_in="columns"), known)

@@ -6,21 +6,21 @@ from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 from anndata import read_h5ad
 from scipy.sparse import issparse
 
 from oncosift.storage.errors import InputError
-from oncosift.storage.matrices.matrix import Hints, Matrix, check_size
+from oncosift.storage.locations import local_copy
+from oncosift.storage.matrices.matrix import Hints, Matrix, as_text, check_size
 
 
 def read(path: Path, hints: Hints) -> Matrix:
     try:
-        with h5py.File(path) as file:
-            if "X" in file:
-                check_size(path, *file["X"].attrs.get("shape", getattr(file["X"], "shape", (0, 0))))
-        with warnings.catch_warnings(action="ignore"):
-            data = read_h5ad(path)
+        with local_copy(path) as local, warnings.catch_warnings(action="ignore"):
+            with h5py.File(local) as file:
+                if "X" in file:
+                    check_size(path, *file["X"].attrs.get("shape", getattr(file["X"], "shape", (0, 0))))
+            data = read_h5ad(local)
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path} is truncated, damaged or no h5ad file: {error}") from None
     return from_anndata(path, data, hints)
@@ -41,14 +41,10 @@ def from_anndata(path: Path, data: Any, hints: Hints) -> Matrix:
         raise InputError(f"{path}: the layer {chosen} holds infinite values")
     return Matrix(
         values.astype(np.result_type(values, np.float32), copy=False),
-        _text(data.obs),
-        _text(data.raw.var if chosen == "raw" else data.var),
+        as_text(data.obs),
+        as_text(data.raw.var if chosen == "raw" else data.var),
         natural_log=(scaled or "log1p" in data.uns) and not data.uns.get("log1p", {}).get("base"),
         notes=[
             f"The values are those of `{chosen}`" + (", because X is scaled." if scaled and not hints.layer else ".")
         ],
     )
-
-
-def _text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(str).fillna("").set_axis(frame.index.astype(str).rename(None))

@@ -12,6 +12,7 @@ from pymatreader import read_mat
 from scipy.sparse import issparse
 
 from oncosift.storage.errors import InputError
+from oncosift.storage.locations import local_copy
 from oncosift.storage.matrices.grid import Grid
 from oncosift.storage.matrices.interpret import Known, interpret
 from oncosift.storage.matrices.matrix import Hints, Matrix, check_size, number_text
@@ -20,8 +21,8 @@ from oncosift.storage.matrices.vocabulary import LABEL_WORDS, word
 
 def read(path: Path, hints: Hints) -> Matrix:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            variables = dict(_flattened(read_mat(path)))
+        with local_copy(path) as file, warnings.catch_warnings(action="ignore"):
+            variables = dict(_flattened(read_mat(file)))
     except MemoryError:
         raise
     except Exception as error:  # SciPy and HDF5 have many exceptions for a broken file
@@ -38,7 +39,7 @@ def read(path: Path, hints: Hints) -> Matrix:
     if len(lengths) == 1 and table.shape[0] != table.shape[1] and not hints.genes_in:
         hints = replace(hints, genes_in="columns" if table.shape[0] in lengths else "rows")
     values = np.array((table.toarray() if issparse(table) else table).T, np.float64)
-    grid = Grid.of(path, None, values, {}, np.arange(table.shape[0]) + 1)
+    grid = Grid.of_columns(path, None, values, {}, np.arange(table.shape[0]) + 1)
     matrix = interpret(grid, hints if not lengths else replace(hints, label=hints.label or "none"), Known())
     for name, vector in vectors.items():
         is_names = variables[name].dtype.kind in "OU" and 2 * len({*vector}) > len(vector) and word(name) not in wanted

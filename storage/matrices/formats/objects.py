@@ -10,9 +10,9 @@ import xarray as xr
 from oncosift.storage.errors import InputError
 from oncosift.storage.held import Held
 from oncosift.storage.matrices import vocabulary
-from oncosift.storage.matrices.grid import Grid
-from oncosift.storage.matrices.interpret import Known, interpret
+from oncosift.storage.matrices.formats import plain
 from oncosift.storage.matrices.matrix import Hints, Matrix, check_size, numbered
+from oncosift.storage.tables.reading import open_table
 
 
 def read(held: Held, hints: Hints) -> Matrix:
@@ -27,27 +27,14 @@ def read(held: Held, hints: Hints) -> Matrix:
     if isinstance(value, xr.DataArray):
         return _from_array(path, value, hints)
     if isinstance(value, pd.DataFrame):
-        return _from_frame(path, held.frame(), hints)
+        if value.empty:
+            raise InputError(f"{held} holds no measurements")
+        return plain.read(open_table(path), hints)
     if hasattr(value, "obs") and hasattr(value, "var"):
         from oncosift.storage.matrices.formats.h5ad import from_anndata
 
         return from_anndata(path, value, hints)
     raise InputError(f"{held} is no path, DataFrame, DataArray, Dataset or AnnData")
-
-
-def _from_frame(path: Path, frame: pd.DataFrame, hints: Hints) -> Matrix:
-    """By the rules for a file, so its orientation too is never guessed from its shape."""
-    check_size(path, *frame.shape)
-    if frame.empty:
-        raise InputError(f"{path} holds no measurements")
-    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    named_rows = frame.shape[1] > cast(Held, path).value.shape[1]
-    numeric[0] &= not named_rows
-    values = np.empty(frame.shape[::-1])
-    values[numeric] = frame.loc[:, numeric].to_numpy(np.float64, na_value=np.nan).T
-    text = {place: frame.iloc[:, place].astype(str) for place in np.flatnonzero(~numeric).tolist()}
-    grid = Grid.of(path, [*map(str, frame.columns)], values, text, np.arange(len(frame)) + 1)
-    return interpret(grid, hints, Known(name_column=0 if named_rows else None))
 
 
 def _from_array(path: Path, array: xr.DataArray, hints: Hints) -> Matrix:

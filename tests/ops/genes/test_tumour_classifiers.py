@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from oncosift.ops.classification import chains
 from oncosift.ops.classification.accuracy import permuted_classes, weighted_share
 from oncosift.ops.classification.auto import AutoClassifier
-from oncosift.ops.classification.novelty import familiarity
+from oncosift.ops.classification.novelty import ClassSummary
 from oncosift.ops.classification.representation import PENALTIES, RepresentationClassifier, codes_of
 
 
@@ -104,9 +104,10 @@ def test_permutations_respect_patients():
 
 def test_strangers_and_shifts_are_measured():
     (train, classes), new = tumours(0), tumours(1)[0]
-    same = familiarity(train, classes, new[::3])  # one class alone is no shift
+    familiarity = ClassSummary.of(train, classes).familiarity
+    same = familiarity(new[::3])  # one class alone is no shift
     assert same.distances.max() < 1
     assert same.shift < 0.15
     offsets = np.random.default_rng(2).choice([-1.5, 1.5], 200)
-    assert familiarity(train, classes, new + offsets).shift == pytest.approx(1.5 / np.sqrt(1.5), abs=0.15)
-    assert familiarity(train, classes, 3 * offsets[None]).distances > 1
+    assert familiarity(new + offsets).shift == pytest.approx(1.5 / np.sqrt(1.5), abs=0.15)
+    assert familiarity(3 * offsets[None]).distances > 1

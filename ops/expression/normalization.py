@@ -1,0 +1,139 @@
+"""Normalization between samples, for intensities and logs. Counts have their own, in `counts`.
+
+A sample's shift is its median log ratio to the training samples' mean, as in DESeq (Anders and Huber 2010), but over
+the stabler half of the genes, so that many genes which change in one direction do not pull it. Arrays whose ratios
+also depend on brightness get quantile normalization (Bolstad et al. 2003).
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from oncosift.ops.expression.ranks import average_ranks, column_medians
+
+Method = Literal["none", "median", "quantile"]
+FEWEST_GENES = 100  # in a smaller panel, a shift of most genes may be the biology
+_FEWEST_FOR_QUANTILES = 500
+_FEWEST_FOR_A_SHIFT = 20
+_MOST_GENES = 4000  # the median of more is no better
+_ROUNDS = 3
+_MEDIANS_ERROR = 1.2533  # over the mean's
+_BY_CHANCE = 2.5  # standard errors
+# In a typical gene's standard deviations: what RMA and the like leave, and what none of them does.
+_LEFT_BY_NORMALIZERS, _GROSS_TILT = 0.1, 1.0
+
+
+def _nothing() -> np.ndarray:
+    return np.empty(0)
+
+
+@dataclass(frozen=True)
+class Normalization:
+    """With the method `none` and a reference, the training samples were level, and only new ones may be shifted."""
+
+    method: Method = "none"
+    reference: np.ndarray = field(default_factory=_nothing)  # the stable genes' mean log2; NaN for the others
+    tolerance: float = 0.0  # shifts up to this are left
+    quantiles: np.ndarray = field(default_factory=_nothing)
+
+    @property
+    def genes(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(self.reference))
+
+    def shifts(self, logs: np.ndarray) -> np.ndarray:
+        """How much too bright each sample is, in log2, from its values of `genes`."""
+        ratios = logs - self.reference[self.genes]
+        shifts = column_medians(ratios.T)
+        enough = (~np.isnan(ratios)).sum(axis=1) >= min(_FEWEST_FOR_A_SHIFT, ratios.shape[1])
+        return np.where(enough & (np.abs(shifts) > self.tolerance), shifts, 0)
+
+    def with_common_quantiles(self, logs: np.ndarray) -> np.ndarray:
+        """As limma's `normalizeQuantiles`. A sample that lacks half the genes has no comparable distribution."""
+        if self.method != "quantile":
+            return logs
+        normalized, grid = logs.copy(), np.linspace(0, 1, len(self.quantiles))
+        for sample in normalized:
+            present = ~np.isnan(sample)
+            if 2 * (count := present.sum()) > len(sample) and count > 1:
+                sample[present] = np.interp((average_ranks(sample[present]) - 1) / (count - 1), grid, self.quantiles)
+        return normalized
+
+
+def mean_quantiles(logs: np.ndarray) -> np.ndarray:
+    grid, total = np.linspace(0, 1, logs.shape[1]), np.zeros(logs.shape[1])
+    for sample in logs:
+        ordered = np.sort(sample[~np.isnan(sample)])
+        total += np.interp(grid, np.linspace(0, 1, len(ordered)), ordered) if len(ordered) else 0
+    return total / len(logs)
+
+
+def candidate_genes(values: np.ndarray, has_floor: bool) -> np.ndarray:
+    """Those measured in nearly all samples, spread evenly over the range of brightness.
+
+    Where values end at a floor, the dimmest quarter say more about the floor than about the sample.
+    """
+    measured = values > 0 if has_floor else ~np.isnan(values)
+    shares = measured.mean(axis=0)
+    genes = np.flatnonzero(shares >= (0.9 if (shares >= 0.9).sum() >= FEWEST_GENES else 0.5))
+    levels = np.add.reduce(values, axis=0, where=measured)[genes] / shares[genes]
+    genes = genes[np.argsort(levels, kind="stable")]
+    genes = genes[len(genes) // 4 :] if has_floor else genes
+    return np.sort(genes[:: -(-len(genes) // _MOST_GENES) or 1])
+
+
+def fit_normalization(
+    logs: np.ndarray, genes: np.ndarray, width: int, method: Method | None, *, were_logged: bool, are_arrays: bool
+) -> Normalization:
+    """Choose a method, unless one is given, and fit its shifts. The caller adds the quantiles.
+
+    Parameters
+    ----------
+    logs
+        The training samples' log2 values of `genes`, which are places among `width`.
+    were_logged
+        Whoever took the logs will often have normalized too, so that equal medians are evidence enough.
+    are_arrays
+        Quantile normalization is usual for these values.
+    """
+    if method == "none" or len(genes) < 3 or (method is None and min(width, 2 * len(genes)) < FEWEST_GENES):
+        return Normalization()
+    shifts = np.nan_to_num(column_medians((logs - _means(logs)).T))
+    for _ in range(_ROUNDS):
+        levels = _means(logs - shifts[:, None])
+        ratios = logs - levels
+        variances = _means((ratios - shifts[:, None]) ** 2)
+        stable = variances <= np.median(variances)
+        shifts = np.nan_to_num(column_medians(ratios[:, stable].T))
+    reference = np.full(width, np.nan)
+    reference[genes[stable]] = levels[stable] + shifts.mean()
+    shifts -= shifts.mean()
+    noise = np.sqrt(np.median(variances))
+    if method is None:
+        by_chance = _BY_CHANCE * _MEDIANS_ERROR * noise / np.sqrt(stable.sum())
+        is_level = shifts.std() <= by_chance
+        if were_logged and not is_level:
+            is_level = min(shifts.std(), np.nanstd(column_medians(logs.T))) <= _LEFT_BY_NORMALIZERS * noise
+        tilt = _tilts(ratios, levels, variances).std() if are_arrays and width >= _FEWEST_FOR_QUANTILES else 0
+        if tilt > (_GROSS_TILT * noise if were_logged and is_level else max(1.5 * by_chance, 0.1 * noise)):
+            method = "quantile"
+        else:
+            method = "none" if is_level else "median"
+    tolerance = max(1.5 * np.abs(shifts).max(), 0.5 * noise) if method == "none" else 0.0
+    return Normalization(method, reference, float(tolerance))
+
+
+def _means(values: np.ndarray) -> np.ndarray:
+    means = values.mean(axis=0)
+    holes = np.isnan(means)
+    means[holes] = np.nanmean(values[:, holes], axis=0)
+    return means
+
+
+def _tilts(ratios: np.ndarray, levels: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """For each sample, half the difference between the shifts of its brightest and its dimmest third of genes."""
+    dim, _, bright = np.array_split(np.argsort(levels), 3)
+    low, high = (
+        column_medians(ratios[:, genes[variances[genes] <= np.median(variances[genes])]].T) for genes in (dim, bright)
+    )
+    return np.nan_to_num(high - low) / 2
