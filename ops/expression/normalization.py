@@ -19,7 +19,7 @@ _FEWEST_FOR_A_SHIFT = 20
 _MOST_GENES = 4000  # the median of more is no better
 _ROUNDS = 3
 _MEDIANS_ERROR = 1.2533  # over the mean's
-_BY_CHANCE = 2.5  # standard errors
+_BY_CHANCE = 3  # standard errors
 # In a typical gene's standard deviations: what RMA and the like leave, and what none of them does.
 _LEFT_BY_NORMALIZERS, _GROSS_TILT = 0.1, 1.0
 
@@ -78,7 +78,8 @@ def candidate_genes(values: np.ndarray, has_floor: bool) -> np.ndarray:
     genes = np.flatnonzero(shares >= (0.9 if (shares >= 0.9).sum() >= FEWEST_GENES else 0.5))
     levels = np.add.reduce(values, axis=0, where=measured)[genes] / shares[genes]
     genes = genes[np.argsort(levels, kind="stable")]
-    genes = genes[len(genes) // 4 :] if has_floor else genes
+    if has_floor and not measured.all():
+        genes = genes[len(genes) // 4 :]
     return np.sort(genes[:: -(-len(genes) // _MOST_GENES) or 1])
 
 
@@ -110,12 +111,13 @@ def fit_normalization(
     shifts -= shifts.mean()
     noise = np.sqrt(np.median(variances))
     if method is None:
-        by_chance = _BY_CHANCE * _MEDIANS_ERROR * noise / np.sqrt(stable.sum())
-        is_level = shifts.std() <= by_chance
+        is_level = _differ_only_by_chance(ratios[:, variances <= 1.5 * noise**2])
         if were_logged and not is_level:
             is_level = min(shifts.std(), np.nanstd(column_medians(logs.T))) <= _LEFT_BY_NORMALIZERS * noise
         tilt = _tilts(ratios, levels, variances).std() if are_arrays and width >= _FEWEST_FOR_QUANTILES else 0
-        if tilt > (_GROSS_TILT * noise if were_logged and is_level else max(1.5 * by_chance, 0.1 * noise)):
+        by_chance = _MEDIANS_ERROR * np.sqrt(3 / len(genes)) * (1 + _BY_CHANCE / np.sqrt(2 * len(logs)))
+        least_tilt = max(0.85 * by_chance, _LEFT_BY_NORMALIZERS)  # the stabler genes are that much less noisy
+        if tilt > (_GROSS_TILT * noise if were_logged and is_level else least_tilt * noise):
             method = "quantile"
         else:
             method = "none" if is_level else "median"
@@ -123,10 +125,18 @@ def fit_normalization(
     return Normalization(method, reference, float(tolerance))
 
 
+def _differ_only_by_chance(ratios: np.ndarray) -> bool:
+    """Whether the samples' mean ratios vary no more than the genes' own noise makes them."""
+    means = np.nan_to_num(_means(ratios.T))
+    by_chance = np.nanmean((ratios - means[:, None]) ** 2) / (~np.isnan(ratios)).sum(axis=1).mean()
+    return bool(means.var() <= by_chance * (1 + _BY_CHANCE * np.sqrt(2 / len(means))))
+
+
 def _means(values: np.ndarray) -> np.ndarray:
     means = values.mean(axis=0)
     holes = np.isnan(means)
-    means[holes] = np.nanmean(values[:, holes], axis=0)
+    with np.errstate(invalid="ignore"):
+        means[holes] = np.nansum(values[:, holes], axis=0) / (~np.isnan(values[:, holes])).sum(axis=0)
     return means
 
 

@@ -4,13 +4,15 @@ import numpy as np
 from scipy.special import gammaln
 
 _ENOUGH_PATIENTS = 30  # in each class, for Fisher's p-values to be as small as they need be
+_UNREMARKABLE = 0.2  # a p-value
 
 
 def detection_p_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Fisher's exact test for each gene, as the number of genes that chance would take as far.
 
     A gene that is always detected cannot be a false finding of this test, so it must not count against the others
-    (Heyse 2011). With few patients, only that leaves any power.
+    (Heyse 2011). Among genes with equally many detections, those that do not change are estimated from the large
+    p-values (Storey 2002). With few patients, only both together leave any power.
 
     Parameters
     ----------
@@ -19,7 +21,7 @@ def detection_p_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     Returns
     -------
-    For each gene, the expected number of all genes with a p-value as small as its own, over the number of genes.
+    For each gene, the expected number of unchanged genes with a p-value as small as its own, over the number of genes.
     """
     sizes, found = (len(first), len(second)), first.sum(axis=0)
     totals, which, genes = np.unique(found + second.sum(axis=0), return_inverse=True, return_counts=True)
@@ -28,7 +30,9 @@ def detection_p_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         least, chances, by_outcome = _fisher(total, *sizes)
         p_values[which == place] = by_outcome[found[which == place] - least]
         if min(sizes) < _ENOUGH_PATIENTS:
-            nulls.append(np.stack([by_outcome, chances * genes[place]]))
+            unremarkable = (p_values[which == place] > _UNREMARKABLE).sum() + 1
+            unchanged = min(genes[place], unremarkable / chances[by_outcome > _UNREMARKABLE].sum())
+            nulls.append(np.stack([by_outcome, chances * unchanged]))
     if not nulls:
         return p_values
     levels, weights = np.hstack(nulls)

@@ -60,7 +60,7 @@ def describe(data: Expression) -> list[str]:
         )
     if column := dataset.attrs["batch_column"]:
         lines.append(f"Batches, from '{column}': {data.annotations()[column].nunique():,}.")
-    if names := [item[0] for item in data.skipped]:
+    if names := [item[0][:60] for item in data.skipped]:
         more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         lines.append(f"Not taken as genes or samples: {', '.join(names[:_NAMED])}{more}.")
     return lines

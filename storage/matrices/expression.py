@@ -17,7 +17,7 @@ from oncosift.storage.held import FileList, Held
 from oncosift.storage.matrices import design, formats, samples, vocabulary
 from oncosift.storage.matrices.formats import per_sample, plain
 from oncosift.storage.matrices.matrix import Hints, Matrix, Orientation, distinct_names
-from oncosift.storage.matrices.side_tables import read_cls, read_rows
+from oncosift.storage.matrices.side_tables import open_side_table, read_cls, read_rows
 from oncosift.storage.matrices.symbols import DATE, sum_transcripts, symbols_of
 from oncosift.storage.stores.store import Store
 from oncosift.storage.tables.delimited import DelimitedText
@@ -128,7 +128,7 @@ def read_expression(source: MatrixSource) -> Expression:
 
 def _with_sample_tables(source: MatrixSource, stored: xr.Dataset | None) -> Matrix:
     paths = _sample_tables(source)
-    tables = [open_table(path) for path in paths]
+    tables = [open_side_table(path) for path in paths]
     classes = read_cls(tables[0]) if len(tables) == 1 else None
     rows = [read_rows(table) for table in tables] if classes is None else []
     hints = Hints(
@@ -259,5 +259,5 @@ def _symbols(matrix: Matrix, source: MatrixSource, stored: xr.Dataset | None) ->
 def _distinct(names: pd.Index, kind: str, matrix: Matrix) -> np.ndarray:
     if names.has_duplicates:
         repeated = names[names.duplicated()]
-        matrix.notes.append(f"{len(repeated):,} {kind} names repeat an earlier one, such as '{repeated[0]}'.")
+        matrix.notes.append(f"{len(repeated):,} {kind} names repeat an earlier one, such as '{repeated[0][:60]}'.")
     return distinct_names(names).to_numpy(object)

@@ -12,7 +12,7 @@ from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.matrix import check_size, number_text
 from oncosift.storage.matrices.vocabulary import heads_genes, heads_names
 from oncosift.storage.tables.cells import is_number, is_word
-from oncosift.storage.tables.delimited import COMMENT
+from oncosift.storage.tables.delimited import COMMENT, DelimitedText
 from oncosift.storage.tables.frames import Frame
 from oncosift.storage.tables.pieces import Piece, Row, TableSource, text_columns
 from oncosift.storage.tables.writing import unescaped
@@ -53,6 +53,7 @@ class Layout:
     headers: list[str] | None
     start: int  # the first row under the header, as a place in the source's `top`
     banner: list[str] | None = None  # a row of merged cells above the header
+    ends_trimmed: bool = False  # rows stop at their last filled cell
 
 
 def find_layout(source: TableSource, has_header: bool = False) -> Layout:
@@ -72,6 +73,8 @@ def find_layout(source: TableSource, has_header: bool = False) -> Layout:
         if len(headers) == width - 1:
             ends_empty = all(not row[-1].strip() for row in below if len(row) == width)
             headers = [*headers, ""] if ends_empty else ["", *headers]
+        if any(headers[width:]) and isinstance(source, DelimitedText) and source.has_row_of(len(headers)):
+            return Layout(len(headers), headers, start + 1, banner, ends_trimmed=True)
         if any(headers[width:]):
             raise InputError(
                 f"{source.path}: row {source.top[start].number} has {len(headers)} headers, "
@@ -95,6 +98,8 @@ def read_grid(source: TableSource, layout: Layout, as_text: Collection[int] = ()
     if layout.start >= len(source.top):
         raise InputError(f"{path} has a header but no rows")
     check_size(path, source.height, width)
+    if layout.ends_trimmed and isinstance(source, DelimitedText):
+        source = source.padded(layout.start, width)
     body = [row for row in source.top[layout.start :] if len(row.cells) == width and any(map(is_number, row.cells))]
     as_text = text_columns(body, width) | {*as_text}
     values, is_text = np.empty((width, source.height)), np.zeros((width, source.height), bool)

@@ -11,9 +11,17 @@ from oncosift.storage.matrices.formats import geo
 from oncosift.storage.matrices.vocabulary import heads_names
 from oncosift.storage.tables.delimited import COMMENT, DelimitedText
 from oncosift.storage.tables.pieces import TableSource
-from oncosift.storage.tables.reading import tidy_cells
+from oncosift.storage.tables.reading import open_table, tidy_cells
 
 _COUNT = re.compile("[0-9]{1,12}")
+
+
+def open_side_table(path: Path) -> TableSource:
+    if str(path).lower().endswith(".rds"):
+        from oncosift.storage.matrices.formats.r_data import read_frame
+
+        return read_frame(path)
+    return open_table(path)
 
 
 def read_rows(source: TableSource) -> pd.DataFrame:

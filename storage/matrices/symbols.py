@@ -8,10 +8,9 @@ import pandas as pd
 
 from oncosift.storage.errors import InputError
 from oncosift.storage.matrices.matrix import Matrix
-from oncosift.storage.matrices.side_tables import read_rows, with_header
+from oncosift.storage.matrices.side_tables import open_side_table, read_rows, with_header
 from oncosift.storage.matrices.vocabulary import word
 from oncosift.storage.tables.cells import is_missing
-from oncosift.storage.tables.reading import open_table
 
 # What a spreadsheet makes of MARCH1 or SEPT2. Several symbols become the same date, so none is restored.
 DATE = (
@@ -56,7 +55,7 @@ def gene_keys(names: pd.Series) -> pd.Series:
 
 
 def _from_table(probes: pd.Index, path: Path) -> pd.Series:
-    rows, wanted = read_rows(open_table(path)), gene_keys(probes.to_series())
+    rows, wanted = read_rows(open_side_table(path)), gene_keys(probes.to_series())
     matches = rows.apply(lambda column: wanted.isin(gene_keys(column)).sum())
     if not matches.max():
         raise InputError(f"{path} names none of the matrix's genes, such as '{probes[0]}'")

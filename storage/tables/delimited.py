@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -141,6 +141,21 @@ class DelimitedText:
         start = self.content.rfind(b"\n", 0, place) + 1
         number = self.first_number + self.content.count(b"\n", self.start, start)
         return next(replace(self, start=start, first_number=number).lines())
+
+    def has_row_of(self, width: int) -> bool:
+        """Whether two lines, a header and one more, have this many cells."""
+        full = (line for line in self.lines() if len(split(line.text, self.separator)) == width)
+        return len([*islice(full, 2)]) == 2
+
+    def padded(self, start: int, width: int) -> "DelimitedText":
+        """With empty cells added to the short rows from `top[start]` on. A last line without its end may be cut off."""
+        offset, mark = self.top_lines[start].start, self.separator.encode()
+        lines = self.content[offset : self.stop - 1].split(b"\n")
+        for place, line in enumerate(lines[: None if self.raw.endswith((b"\n", b"\r", b"\0")) else -1]):
+            if mark in line:
+                lines[place] = line + mark * (width - len(split(line.decode(), self.separator)))
+        content = self.content[:offset] + b"\n".join([*lines, b""])
+        return replace(self, content=content, stop=len(content))
 
     @cached_property
     def top_lines(self) -> list[Line]:

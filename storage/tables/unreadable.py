@@ -12,7 +12,7 @@ _BY_NAME = {
     r"cel|chp": ("a raw Affymetrix array", "summarize the arrays first, with RMA, say, or use GEO's series matrix"),
     r"idat": ("a raw Illumina array", "export the intensities or beta values as a table"),
     r"gpr": ("a raw GenePix array", "make a table of log ratios first, with limma, say"),
-    r"rcc": ("a raw NanoString lane", "export the counts from nSolver as a table"),
+    r"rcc": ("a raw NanoString lane", "make a table of the genes' counts first"),
     r"bam|sam|cram|fastq|fq|sra": ("a file of sequencing reads", _COUNT),
     r"vcf|bcf|maf": ("a file of variants", "give an expression matrix"),
     r"raw|mzml|mzxml|mgf|wiff": ("a file of mass spectra", "quantify them first, with MaxQuant or FragPipe, say"),
@@ -34,6 +34,7 @@ _BY_CONTENT = {
     rb"(?i)\s*<(!doctype html|html)": ("a web page", "the download may have failed, so fetch the file again"),
     rb"\s*<\?xml": ("XML", _EXPORT),
     rb'\s*(\[\s*)?\{\s*"': ("JSON", _EXPORT),
+    rb'"?File Name\W.*\.RCC': ("nSolver's export with its lanes' settings", "keep only the header and the genes' rows"),
     rb"version https://git-lfs": ("a Git LFS pointer", "fetch the real file with `git lfs pull`"),
 }
 

@@ -23,17 +23,32 @@ _USUAL = ("counts", "exprs", "E")  # of edgeR, Biobase and limma, whose genes ar
 _DEEPEST = 5
 
 
-def read(path: Path, hints: Hints) -> Matrix:
+def _load(path: Path) -> dict[str, pd.DataFrame]:
     content = read_bytes(path)
     try:
         with warnings.catch_warnings(action="ignore"):
             parsed = rdata.parser.parse_data(content, extension=".rds" if ".rds" in path.name.lower() else ".rda")
             saved = rdata.conversion.convert(parsed, default_encoding="utf-8")
-            tables = dict(_tables("the table", saved))
-    except MemoryError:
+            return dict(_tables("the table", saved))
+    except (MemoryError, InputError):
         raise
     except Exception as error:  # the parser has no exception of its own
-        raise InputError(f"{path} is truncated, damaged or an R object that is not read: {error}") from None
+        raise InputError(
+            f"{path} is truncated, damaged or an R object that is not read ({error}); "
+            "in R, save its matrix alone with saveRDS"
+        ) from None
+
+
+def read_frame(path: Path) -> Frame:
+    """A file's only data frame, such as a sample table."""
+    tables = _load(path)
+    if len(tables) != 1:
+        raise InputError(f"{path} must hold one data frame, and holds {len(tables)}")
+    return Frame.of(path, *tables.values())
+
+
+def read(path: Path, hints: Hints) -> Matrix:
+    tables = _load(path)
     matrices = {
         name: table for name, table in tables.items() if 2 * table.select_dtypes("number").shape[1] > table.shape[1]
     }
