@@ -115,7 +115,7 @@ def _scale(seen: np.ndarray, values: np.ndarray, hint: str | None) -> Scale:
     if present.min() < 0:
         if is_large:
             return "linear"
-        return _log_base(hint, "log-ratio" if 0.3 < (nonzero < 0).mean() < 0.7 else "log2")
+        return _log_base(hint, "log-ratio" if 0.25 < (nonzero < 0).mean() < 0.75 else "log2")
     totals = np.nansum(values[:_SEEN_SAMPLES], axis=1)
     is_whole = bool((nonzero == nonzero.round()).all())
     if not is_whole and any(np.allclose(totals, total, rtol=0.01) for total in (1, 100, 1e6)) and len(seen) > 1:

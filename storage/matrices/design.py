@@ -19,7 +19,9 @@ _UNKNOWN = (
 )
 _SIGNS = r"\+{1,3}|\+/?-|-/\+|±"
 _NO_PATIENT = ("case", "control", "yes", "no", "true", "false", "patient", "healthy", "normal", "tumor", "tumour")
-_NO_CLASS = re.compile(r"sex|gender|age.*|race|ethnicity|rep(licate)?|platformid|instrumentmodel|label(channel2)?|lane")
+_NO_CLASS = re.compile(
+    r"(sex|gender|age.*|race|ethnicity|rep(licate)?|platformid|instrumentmodel|label|lane)(channel2)?"
+)
 
 
 def class_columns(samples: pd.DataFrame) -> list[str]:

@@ -126,8 +126,7 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
         return elsewhere
     if hints.label == "first" and 2 * len({*cells}) <= len(cells):
         return elsewhere
-    counts_rows = (np.diff(grid.values[first]) == 1).all() and grid.values[first, 0] in (0, 1)
-    if counts_rows and word(header or "") in ("", "unnamed0", "x", "index") and elsewhere is not None:
+    if elsewhere is not None and _numbers_the_rows(grid, first):
         return elsewhere
     if 2 * grid.is_text[first].sum() > len(cells) or (header is not None and vocabulary.heads_names(header)):
         return first
@@ -136,6 +135,13 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
     if header is not None and hints.sample_names.issuperset(map(sample_key, cells[:3])) and identifiers:
         return first
     return first if identifiers and (others != others.round()).mean() > 0.5 else elsewhere
+
+
+def _numbers_the_rows(grid: Grid, place: int) -> bool:
+    """As pandas and R do, in rising order, and with gaps where rows were removed."""
+    numbers, header = grid.values[place], word(grid.headers[place]) if grid.headers else None
+    is_rising = (np.diff(numbers) > 0).all() and _are_whole(numbers).all()
+    return bool(header in ("", "unnamed0", "x", "index") and is_rising and numbers[-1] <= 20 * len(numbers))
 
 
 def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Axis]:
@@ -147,6 +153,7 @@ def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Ax
             first_word = grid.column(place)[grid.is_text[place]][0]
             text_columns[place] = not re.fullmatch(r"[-+−(]?\d[\d.,]*[-)%]?", first_word)
     text_columns[[*known.annotation_columns, *([] if name_column is None else [name_column])]] = True
+    text_columns[[place for place in range(name_column or 0) if _numbers_the_rows(grid, place)]] = True
     text_rows = grid.is_text[worded[~text_columns[worded]]].sum(axis=0) > 1
     for place in text_rows.nonzero()[0].tolist():
         text_rows[place] = np.isnan(grid.values[~text_columns, place]).all() and any(

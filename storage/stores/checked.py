@@ -56,7 +56,7 @@ def create_array(
     return zarr.create_array(
         zarr_store(path),
         shape=tuple(shape),
-        dtype=str if dtype.kind in "OUT" else dtype,
+        dtype=str if dtype.kind in "OUT" else dtype.str,
         chunks=tuple(max(size, 1) for size in chunks),
         compressors=(ZstdCodec(level=_FLOAT_LEVEL if dtype.kind == "f" else 1), Crc32cCodec()),
         dimension_names=tuple(dims),

@@ -83,7 +83,16 @@ def test_a_failing_platform_leaves_the_matrix_usable(fetch, site, out, content):
     publish(site, {ONLY: matrix()})
     site.files[QUERY.format("GPL96")] = content
     assert "Without symbols: oncosift genes import" in fetch("geo", "GSE1234", code=1)
-    assert [path.name for path in out.glob("G*")] == [ONLY]
+    assert sorted(path.name for path in out.glob("G*")) == ["GSE1234_samples.tsv", ONLY]
+
+
+def test_a_sequencing_series_gives_the_sample_table_for_its_counts(fetch, site, oncosift, out, tmp_path):
+    fields = '!Sample_geo_accession\t"GSM1"\t"GSM2"\n!Sample_characteristics_ch1\t"tissue: colon"\t"tissue: liver"'
+    publish(site, {ONLY: matrix(rows=0, about=fields)})
+    fetch("geo", "GSE1234", code=2)
+    (tmp_path / "counts.tsv").write_text("GeneID\tGSM2\tGSM1\n7\t10\t20\n9\t30\t40\n")
+    options = "--samples", out / "GSE1234_samples.tsv", "--label", "tissue", "--out", tmp_path / "run"
+    assert "liver 1, colon 1" in oncosift("genes", "import", tmp_path / "counts.tsv", *options).stdout
 
 
 def test_an_empty_superseries_names_its_parts(fetch, site):

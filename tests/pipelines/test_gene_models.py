@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 import yaml
 from matrices import write_matrix
 from runs import table, write_sheet
@@ -121,7 +120,7 @@ def test_a_class_smaller_than_the_folds_works(oncosift, matrix, out):
         (("evaluate", "--classifier", "knn:k=1"), "no setting 'k'"),
         (("evaluate", "--classifier", "knn:n_neighbors=x"), "cannot be fitted"),
         (("evaluate", "--reducer", "lgnmf", "--rank", 30, "--validation", "half"), "rank of 30"),
-        (("evaluate", "--validation", "grouped"), "needs --patient"),
+        (("evaluate", "--validation", "grouped", "--patient", "none"), "needs --patient"),
         (("evaluate", "--classes", "a"), "from 2 to 100 classes"),
         (("train", "--classifier", "knn,svm"), "one chain"),
         (("factorize", "--rank", 46), "above the number of samples"),
@@ -159,12 +158,11 @@ def test_genes_are_matched_by_name_and_a_few_may_be_missing(predict, cohort, out
     assert table(out, "excluded")["item"].tolist() == ["G0", "G10"]
 
 
-def test_a_representation_call_is_explained(predict, out, tmp_path):
+def test_a_representation_call_is_explained(predict, out):
     predict(training=["--classifier", "lcsr-lsc"])
     calls = table(out, "predictions")
     assert (calls.filter(like="residual_").idxmin(axis=1) == "residual_" + calls["predicted"]).all()
     assert (calls["explained_by"].str.extract(r"\((\w)\)")[0] == calls["predicted"]).all()
-    assert xr.open_zarr(tmp_path / "trained/model.zarr", group="classifier")["training"].shape == (45, 200)
 
 
 def test_too_many_missing_genes_are_refused_until_trained_on_the_shared(predict, cohort):

@@ -16,6 +16,7 @@ from oncosift.storage.fetching.atlas.entries import parse_entries
 from oncosift.storage.fetching.gene_lists import read_gene_list
 from oncosift.storage.fetching.geo.platforms import read_symbols
 from oncosift.storage.fetching.geo.series import read_series
+from oncosift.storage.held import FileList
 from oncosift.storage.images.files import UnreadableImageError
 from oncosift.storage.images.outlines import Outlines
 from oncosift.storage.images.scores import read_scores
@@ -54,6 +55,10 @@ def matrix(path):
     return read_expression(MatrixSource(path))
 
 
+def renamed(name):
+    return lambda path: matrix(path.replace(path.with_name(name)))
+
+
 def beside_a_matrix(key):
     def read(path):
         path.with_name("matrix.tsv").write_text(PLAIN)
@@ -83,6 +88,20 @@ READERS = {
         "@relation r\n@attribute 'g 1' real\n@attribute b numeric\n@attribute c {x,y}\n@data\n1,2,x\n3,?,y\n",
     ),
     "orange": (matrix, "g1\tg2\tkind\nc\tcontinuous\td\n\t\tclass\n1\t2\tx\n3\t4\ty\n"),
+    "gds": (
+        matrix,
+        "^DATASET = G\n^SUBSET = s\n!subset_description = x\n!subset_sample_id = GSM1,GSM2\n!subset_type = t\n"
+        f"#GSM1 = Value for GSM1: a\n!dataset_table_begin\nID_REF\tGSM1\tGSM2\tGSM3\n{ROWS}!dataset_table_end\n",
+    ),
+    "firehose": (matrix, f"Hybridization REF\tA\tA\tB\ngene_id\traw_count\tTPM\traw_count\n{ROWS}"),
+    "maxquant": (
+        matrix,
+        "Protein IDs\tLFQ intensity A\tLFQ intensity B\tPeptides A\tReverse\n" + ROWS.replace("3\n", "3\t+\n"),
+    ),
+    "salmon": (lambda path: matrix(FileList([path, path])), "Name\tLength\tTPM\tNumReads\n" + ROWS),
+    "matrix market": (renamed("m.mtx"), "%%MatrixMarket matrix coordinate integer general\n3 2 2\n1 1 5\n3 2 7\n"),
+    "series as samples": (beside_a_matrix("samples"), GEO.replace("!Sample_title", "!Sample_geo_accession")),
+    "clinical": (beside_a_matrix("samples"), "#a\tb\n#1\t1\nPATIENT_ID\tSAMPLE_ID\nP\tA\nP\tB\nQ\tC\n"),
     "sample table": (beside_a_matrix("samples"), "sample,class,age\nA,x,1\nB,y,2\nC,x,3\n"),
     "cls": (beside_a_matrix("samples"), "3 2 1\n# x y\n0 1 0\n"),
     "symbols": (beside_a_matrix("symbols"), "probe\ttitle\tsymbol\ng1\tt\tP\ng2\tt\tQ\n"),

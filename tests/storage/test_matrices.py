@@ -71,7 +71,7 @@ def test_only_measurements_become_genes_and_samples(read, text, skipped):
         (TABLE[:-8], None, "row 4 has 3 cells.*cut short"),
         (TABLE.replace("gene", "id"), None, "orientation is unclear"),
         (TABLE.replace("gene", "sample"), None, "orientation is unclear"),
-        (TABLE, SAMPLES.replace("C,", "D,"), "no row for 1 of the matrix's 4 samples.*'C'"),
+        (TABLE, "id,class\nA,p\nx,p\ny,q\n", "no row for 3 of the matrix's 4 samples.*'B'"),
         (TABLE, "id,class\nw,p\nx,p\ny,q\nz,q\n", "no row for 4"),
         (TABLE, SAMPLES + "A,b,1\n", "differing rows"),
         (TABLE, "3 2 1\n# a b\n0 0 1\n", "describes 3 samples"),

@@ -67,7 +67,7 @@ def read(path: Path, hints: Hints) -> Matrix:
         hints = replace(hints, genes_in=hints.genes_in or "rows")
     matrix = plain.read(Frame.of(path, table), hints)
     if described and hints.genes_in == "rows" and table.columns.is_unique:
-        matrix.samples = matrix.samples.join(as_text(described[0]), lsuffix=" (matrix)").fillna("")
+        matrix.samples = as_text(described[0]).reindex(matrix.samples.index).fillna("")
     return matrix
 
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from oncosift.ops.expression.preparation import Recipe, fit_preparation
+from oncosift.ops.statistics.detection import detection_p_values
 from oncosift.ops.statistics.differential import compare_classes
 from oncosift.ops.statistics.fdr import q_values
 from oncosift.ops.statistics.linear_models import fit_genes
@@ -87,3 +88,39 @@ def test_repeated_samples_of_a_patient_are_not_new_evidence():
     values = rng.normal(size=(10, 4000))[patients] + rng.normal(0, 0.5, (30, 4000))
     p_values = compare_classes(values, patients % 2, np.empty((30, 0)), patients, False).moderated.p_nonzero()
     assert 0.035 < (p_values < 0.05).mean() < 0.065
+
+
+def test_estimated_counts_as_edger_takes_them():
+    preparation, logged, _ = fit_preparation(stored("estimated").T, Recipe(), CLASS)
+    assert_array_equal(preparation.columns + 1, stored("estimated_log_cpm")[:, 0])
+    assert_allclose(logged.T, stored("estimated_log_cpm")[:, 1:], rtol=1e-8)
+    assert_like_limma(compare_classes(logged, CLASS, NOTHING, UNPAIRED, True), "estimated_trend")
+
+
+def test_quantiles_as_limma_normalizes_them():
+    ours = fit_preparation(stored("holes").T, Recipe("log2", normalize="quantile"))[1]
+    assert_allclose(ours.T, stored("quantiles"), rtol=1e-8)
+
+
+def test_variances_by_class_give_welchs_test_where_there_is_nothing_to_moderate_by():
+    rng, classes = np.random.default_rng(0), np.arange(300) // 100 > 0
+    values = rng.normal(size=(300, 500)) * np.exp(rng.normal(0, 2, (2, 500)))[classes.astype(int)]
+    found = compare_classes(values, classes.astype(int), np.empty((300, 0)), np.arange(300), False)
+    expected = stats.ttest_ind(values[classes], values[~classes], equal_var=False).pvalue
+    assert_allclose(found.moderated.p_nonzero()[:, 0], expected, atol=0.04)
+
+
+def test_detection_is_fishers_test():
+    rng = np.random.default_rng(0)
+    first, second = rng.random((30, 40)) < rng.random(40), rng.random((45, 40)) < rng.random(40)
+    tables = [[[a, 30 - a], [b, 45 - b]] for a, b in zip(first.sum(axis=0), second.sum(axis=0), strict=True)]
+    assert_allclose(detection_p_values(first, second), [stats.fisher_exact(table).pvalue for table in tables])
+
+
+@pytest.mark.parametrize("patients", [3, 5, 12])
+def test_detection_in_few_patients_keeps_its_level(patients):
+    rng = np.random.default_rng(patients)
+    first, second = rng.random((2, patients, 20_000)) < rng.random(20_000) ** 0.2
+    p_values = detection_p_values(first, second)
+    for level in (0.002, 0.01, 0.05):
+        assert (p_values <= level).mean() <= 1.3 * level

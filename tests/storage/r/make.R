@@ -1,0 +1,10 @@
+# Saves one small simulated matrix in the forms that R's users have: Rscript make.R
+suppressMessages({library(edgeR); library(Matrix)})
+counts <- matrix(1:120, 30, dimnames = list(sprintf("ENSG%011d", 1:30), c("A", "B", "C", "D")))
+samples <- data.frame(group = factor(c("a", "a", "b", "b")), row.names = colnames(counts))
+saveRDS(counts, "matrix.rds")
+saveRDS(data.frame(gene = rownames(counts), counts, row.names = NULL), "frame.rds", compress = "xz")
+saveRDS(Matrix(counts, sparse = TRUE), "sparse.rds", compress = FALSE)
+saveRDS(DGEList(counts, group = samples$group), "dgelist.rds")
+saveRDS(samples, "samples.rds")
+save(counts, samples, file = "both.RData")
