@@ -14,7 +14,7 @@ from oncosift.ops.expression.ranks import average_ranks, column_medians
 
 Method = Literal["none", "median", "quantile"]
 FEWEST_GENES = 100  # in a smaller panel, a shift of most genes may be the biology
-_FEWEST_FOR_QUANTILES = 500
+FEWEST_FOR_QUANTILES = 500
 _FEWEST_FOR_A_SHIFT = 20
 _MOST_GENES = 4000  # the median of more is no better
 _ROUNDS = 3
@@ -52,11 +52,13 @@ class Normalization:
         """As limma's `normalizeQuantiles`. A sample that lacks half the genes has no comparable distribution."""
         if self.method != "quantile":
             return logs
-        normalized, grid = logs.copy(), np.linspace(0, 1, len(self.quantiles))
+        normalized, steps = np.array(logs, order="C"), np.append(np.diff(self.quantiles), 0)
         for sample in normalized:
             present = ~np.isnan(sample)
             if 2 * (count := present.sum()) > len(sample) and count > 1:
-                sample[present] = np.interp((average_ranks(sample[present]) - 1) / (count - 1), grid, self.quantiles)
+                places = (average_ranks(sample[present]) - 1) / (count - 1) * (len(steps) - 1)
+                below = places.astype(int)
+                sample[present] = self.quantiles[below] + (places - below) * steps[below]
         return normalized
 
 
@@ -114,7 +116,7 @@ def fit_normalization(
         is_level = _differ_only_by_chance(ratios[:, variances <= 1.5 * noise**2])
         if were_logged and not is_level:
             is_level = min(shifts.std(), np.nanstd(column_medians(logs.T))) <= _LEFT_BY_NORMALIZERS * noise
-        tilt = _tilts(ratios, levels, variances).std() if are_arrays and width >= _FEWEST_FOR_QUANTILES else 0
+        tilt = _tilts(ratios, levels, variances).std() if are_arrays and width >= FEWEST_FOR_QUANTILES else 0
         by_chance = _MEDIANS_ERROR * np.sqrt(3 / len(genes)) * (1 + _BY_CHANCE / np.sqrt(2 * len(logs)))
         least_tilt = max(0.85 * by_chance, _LEFT_BY_NORMALIZERS)  # the stabler genes are that much less noisy
         if tilt > (_GROSS_TILT * noise if were_logged and is_level else least_tilt * noise):

@@ -7,7 +7,13 @@ import numpy as np
 
 from oncosift.ops.expression import counts
 from oncosift.ops.expression.missing import detection_limit
-from oncosift.ops.expression.normalization import Normalization, candidate_genes, fit_normalization, mean_quantiles
+from oncosift.ops.expression.normalization import (
+    FEWEST_FOR_QUANTILES,
+    Normalization,
+    candidate_genes,
+    fit_normalization,
+    mean_quantiles,
+)
 from oncosift.ops.expression.ranks import average_ranks, column_medians
 from oncosift.ops.expression.scales import COUNTS, INTENSITIES, LOGS, Scale, recognise
 
@@ -230,9 +236,14 @@ def _normalization(step: Preparation, values: np.ndarray, normalize: Normalize |
     genes = candidate_genes(values, has_floor)
     are_arrays = step.scale in ("linear", "log2", "ln", "log10") and step.floor != 0 and np.isnan(values).mean() < 0.02
     logs = step._log2(step._shifted(values[:, genes]))
-    return fit_normalization(
+    normalization = fit_normalization(
         logs, genes, values.shape[1], normalize, were_logged=step.scale in LOGS, are_arrays=are_arrays
     )
+    # Arrays from which a background was subtracted differ by an added error too, which no factor removes.
+    had_background = step.scale == "linear" and are_arrays and values.shape[1] >= FEWEST_FOR_QUANTILES
+    if normalize is None and normalization.method == "median" and had_background and (values < 0).mean() > 0.05:
+        return replace(normalization, method="quantile")
+    return normalization
 
 
 def _with_libraries(step: Preparation, values: np.ndarray, recipe: Recipe) -> Preparation:

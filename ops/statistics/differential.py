@@ -63,9 +63,9 @@ def compare_classes(
         fit.variances, fit.freedom
     )
     variances, freedom = (np.repeat(column[:, None], count - 1, axis=1) for column in (variances, freedom))
-    by_class = np.zeros(count - 1, bool)
+    by_class, means = np.zeros(count - 1, bool), [_mean_estimate(values[classes == number]) for number in range(count)]
     if correlation < 1 and not equal_variances:
-        spreads = _class_variances(values, design, fit, classes, patients)
+        spreads = _class_variances(values, means, design, fit, classes, patients)
         for place in range(count - 1):
             pair = spreads[0], spreads[place + 1]
             if equal_variances is False or _pooling_overstates(pair, spreads):
@@ -74,7 +74,7 @@ def compare_classes(
                 variances[known, place], freedom[known, place] = mixed[known], mixed_freedom[known]
                 by_class[place] = True
     moderated = Estimate(fit.coefficients[contrasts], np.sqrt(fit.unscaled_variances[contrasts] * variances), freedom)
-    reference, *others = (_mean_estimate(values[classes == number]) for number in range(count))
+    reference, *others = means
     welch = Estimate(
         *map(np.column_stack, zip(*(vars(other.minus(reference)).values() for other in others), strict=True))
     )
@@ -101,7 +101,12 @@ class _ClassVariance:
 
 
 def _class_variances(
-    values: np.ndarray, design: np.ndarray, fit: LinearFit, classes: np.ndarray, patients: np.ndarray
+    values: np.ndarray,
+    means: list[Estimate],
+    design: np.ndarray,
+    fit: LinearFit,
+    classes: np.ndarray,
+    patients: np.ndarray,
 ) -> list[_ClassVariance]:
     count = classes.max() + 1
     left_by_covariates = (len(classes) - np.linalg.matrix_rank(design)) / (len(classes) - count)
@@ -109,8 +114,7 @@ def _class_variances(
     spreads = []
     for number in range(count):
         rows = classes == number
-        adjusted = values[rows] - design[rows, count:] @ effects.T if effects.size else values[rows]
-        estimate = _mean_estimate(adjusted)
+        estimate = _mean_estimate(values[rows] - design[rows, count:] @ effects.T) if effects.size else means[number]
         sizes, per_patient = estimate.freedom + 1, rows.sum() / len(np.unique(patients[rows]))
         with np.errstate(divide="ignore", invalid="ignore"):
             freedom = np.maximum(sizes / per_patient - 1, 0) * left_by_covariates

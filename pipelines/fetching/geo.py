@@ -14,8 +14,8 @@ from oncosift.storage.fetching.geo.site import GeoSite, accession
 from oncosift.storage.fetching.packed import text_lines
 from oncosift.storage.folder import OutputFolder
 from oncosift.storage.matrices.formats.geo import sample_table
-from oncosift.storage.tables.delimited import DelimitedText
 from oncosift.storage.secrets import scrubbed
+from oncosift.storage.tables.delimited import DelimitedText
 from oncosift.storage.tables.writing import tsv
 
 log = logging.getLogger("oncosift")

@@ -1,5 +1,6 @@
 """The stage `import`: the matrix as it was read, in results.zarr/expression, and what was understood."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -53,17 +54,29 @@ def describe(data: Expression) -> list[str]:
         lines.append(f"No classes. --label could name: {', '.join(candidates)}.")
     else:
         lines.append("No classes.")
-    if patients := Counter(name for name in dataset["patient"].to_numpy() if name):
-        lines.append(
-            f"Patients, from {dataset.attrs['patients_from']}: {len(patients):,}, "
-            f"of whom {sum(n > 1 for n in patients.values()):,} have several samples."
-        )
+    lines += _patients(data)
     if column := dataset.attrs["batch_column"]:
         lines.append(f"Batches, from '{column}': {data.annotations()[column].nunique():,}.")
     if names := [item[0][:60] for item in data.skipped]:
         more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         lines.append(f"Not taken as genes or samples: {', '.join(names[:_NAMED])}{more}.")
     return lines
+
+
+def _patients(data: Expression) -> list[str]:
+    patients, source = Counter(filter(None, data.dataset["patient"].to_numpy())), data.dataset.attrs["patients_from"]
+    if not patients:
+        return []
+    several = sum(count > 1 for count in patients.values())
+    # Such as LCS-039A and LCS-039B. Whether the last letter is the tissue's, only the user knows.
+    stems = Counter(name[:-1] for name in patients if re.search(r"\d[-_ ]?[A-Za-z]$", name))
+    if several or max(stems.values(), default=0) < 2:
+        return [f"Patients, from {source}: {len(patients):,}, of whom {several:,} have several samples."]
+    pair = " and ".join([name for name in patients if name[:-1] == stems.most_common(1)[0][0]][:2])
+    return [
+        f"No samples are paired, as {source} differs in all. If {pair} are one patient, "
+        "give that column as --patient, with --patient-pattern '(.*).$'."
+    ]
 
 
 def _scale(data: Expression) -> list[str]:

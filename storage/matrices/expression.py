@@ -89,7 +89,8 @@ def store_of(path: Path) -> Path | None:
 def read_expression(source: MatrixSource) -> Expression:
     path, stored = source.matrix, _open_store(source.matrix)
     matrix = _with_sample_tables(source, stored)
-    _shorten_paths(matrix)
+    if stored is None:
+        _shorten_paths(matrix)
     stated = _stated(source, stored)
     labels = design.labels_of(matrix, source.label or stated.get("label"), source.classes, path)
     label_column = None if labels is None else str(labels.name)
@@ -185,6 +186,7 @@ def _read_file(path: Path, hints: Hints) -> Matrix:
         return import_module(f"{formats.__name__}.{name}").read(path, hints)
     table = open_table(path, sheet=hints.layer)
     if isinstance(table, DelimitedText):
+        table = table.with_rows_on_one_line()
         if files := per_sample.files_listed(table):
             return per_sample.read(path, files, hints)
         for name in formats.TEXT_FORMATS:
@@ -240,7 +242,8 @@ def _patients(
         patients = design.stated_patients(matrix.samples, source.patient, source.patient_pattern, source.matrix)
         return patients.to_numpy(object), f"the column '{source.patient}'"
     if stored is not None and "patient" in stored.attrs["stated"]:
-        return stored["patient"].sel(sample=names.to_numpy(object)).to_numpy(), stored.attrs["patients_from"]
+        patients = stored["patient"].to_series().reindex(names, fill_value="")
+        return patients.to_numpy(object), stored.attrs["patients_from"]
     return design.evident_patients(matrix.samples, label_column, source.matrix)
 
 

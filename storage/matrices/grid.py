@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -32,15 +33,29 @@ class Grid(Piece):
         """Parses the `text` columns into `values`."""
         return cls(**vars(Piece.of(rows, values, text, text)), path=path, headers=headers)
 
+    @cached_property
+    def _words_by_column(self) -> dict[int, np.ndarray]:
+        return self.words.groupby("column").indices
+
+    @cached_property
+    def _words_by_row(self) -> dict[int, np.ndarray]:
+        return self.words.groupby("row").indices
+
+    def cell(self, column: int, row: int) -> str:
+        if column in self.text:
+            return str(self.text[column].iloc[row])
+        words = self.words.iloc[self._words_by_column.get(column, [])]
+        return str(next(iter(words["cell"][words["row"] == row]), number_text(self.values[column, [row]])[0]))
+
     def column(self, place: int) -> np.ndarray:
         if place in self.text:
             return unescaped(self.text[place]).to_numpy(object)
-        cells, words = number_text(self.values[place]), self.words[self.words["column"] == place]
+        cells, words = number_text(self.values[place]), self.words.iloc[self._words_by_column.get(place, [])]
         cells[words["row"]] = words["cell"]
         return cells
 
     def row(self, place: int) -> np.ndarray:
-        cells, words = number_text(self.values[:, place]), self.words[self.words["row"] == place]
+        cells, words = number_text(self.values[:, place]), self.words.iloc[self._words_by_row.get(place, [])]
         cells[words["column"]] = words["cell"]
         for column, text in self.text.items():
             cells[column] = text.iloc[place]

@@ -121,7 +121,7 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
     first = next((k for k, values in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(values).all()), 0)
     header, cells = grid.headers[first] if grid.headers else None, grid.column(first)
     headed = (k for k in grid.text if grid.headers and grid.headers[k] and vocabulary.heads_names(grid.headers[k]))
-    elsewhere = next((k for k in headed if k != first and grid.is_text[k].all()), None)
+    elsewhere = next((k for k in headed if k != first and grid.is_text[k].mean() > 0.8), None)
     if first == known.label_column or (header and word(header) in {*LABEL_WORDS, word(hints.label or "")}):
         return elsewhere
     if hints.label == "first" and 2 * len({*cells}) <= len(cells):
@@ -140,7 +140,8 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
 def _numbers_the_rows(grid: Grid, place: int) -> bool:
     """As pandas and R do, in rising order, and with gaps where rows were removed."""
     numbers, header = grid.values[place], word(grid.headers[place]) if grid.headers else None
-    is_rising = (np.diff(numbers) > 0).all() and _are_whole(numbers).all()
+    numbers = numbers[~np.isnan(numbers)]
+    is_rising = len(numbers) and (np.diff(numbers) > 0).all() and _are_whole(numbers).all()
     return bool(header in ("", "unnamed0", "x", "index") and is_rising and numbers[-1] <= 20 * len(numbers))
 
 
@@ -150,7 +151,7 @@ def _axes(grid: Grid, name_column: int | None, known: Known) -> tuple[_Axis, _Ax
     for place in worded.tolist():
         if grid.is_text[place].sum() > np.count_nonzero(~np.isnan(grid.values[place])):
             # A column of "1,234" is numbers in need of a message, not a description.
-            first_word = grid.column(place)[grid.is_text[place]][0]
+            first_word = grid.cell(place, int(grid.is_text[place].argmax()))
             text_columns[place] = not re.fullmatch(r"[-+−(]?\d[\d.,]*[-)%]?", first_word)
     text_columns[[*known.annotation_columns, *([] if name_column is None else [name_column])]] = True
     text_columns[[place for place in range(name_column or 0) if _numbers_the_rows(grid, place)]] = True
@@ -265,12 +266,30 @@ def _check_cells(grid: Grid, columns: _Axis, rows: _Axis) -> None:
     wrong[~columns.data], wrong[:, ~rows.data] = False, False
     count = np.count_nonzero(wrong)
     problems = [
-        f"row {grid.row_numbers[row]}, column '{columns.name(column)}': {why_no_number(grid.column(column)[row])}"
+        f"row {grid.row_numbers[row]}, column '{columns.name(column)}': {why_no_number(grid.cell(column, row))}"
         for row, column in (np.argwhere(wrong.T)[:_LISTED] if count else [])
     ]
     if count > _LISTED:
         problems.append(f"and {count - _LISTED:,} more such cells")
     refuse_if_any(grid.path, problems)
+    _refuse_thousands_points(grid, columns, rows)
+
+
+def _refuse_thousands_points(grid: Grid, columns: _Axis, rows: _Axis) -> None:
+    """Counts such as `1.234` parse, but leave whole numbers in the hundreds, none above, and small fractions."""
+    places = np.flatnonzero(columns.data)[:200], np.flatnonzero(rows.data)[:5000]
+    values = np.nan_to_num(grid.values[np.ix_(*places)])
+    fractions = values[values % 1 != 0]
+    if not fractions.size or values.min() < 0 or values.max() >= 1000 or fractions.min() < 1:
+        return
+    hundreds = (values >= 100) & (values % 1 == 0)
+    in_thousandths = np.allclose(fractions * 1000, (fractions * 1000).round(), rtol=1e-9)
+    if in_thousandths and hundreds.sum() > 5 * (fractions >= 100).sum() + 5 and np.median(fractions) < 30:
+        column, row = (axis[place] for axis, place in zip(places, np.argwhere(values % 1 != 0)[0], strict=True))
+        raise InputError(
+            f"{grid.path}: row {grid.row_numbers[row]}, column '{columns.name(column)}': the point in "
+            f"'{grid.values[column, row]:.3f}' seems to group thousands; save the numbers without grouping"
+        )
 
 
 def _frame(kind: str, axis: _Axis, other: _Axis, name_place: int | None) -> pd.DataFrame:

@@ -68,7 +68,7 @@ def choose_quantity(grid: Grid, banner: list[str] | None, hints: Hints) -> Choic
         return _chosen(grid, columns, hints, header_rows=1)
     if not _MENTION.search("\t".join(grid.headers)):
         return None
-    columns = _from_headers(grid.headers)
+    columns = _from_headers(grid.headers if not grid.is_text[0].any() else ["", *grid.headers[1:]])
     measured = {quantity: places for quantity, places in columns.items() if quantity in MEASUREMENTS}
     numeric = [place for place in range(1, len(grid.headers)) if not np.isnan(grid.values[place, :200]).all()]
     unexplained = {place for place in numeric if not is_no_sample(grid.headers[place])}.difference(*columns.values())
@@ -89,7 +89,7 @@ def choose_quantity(grid: Grid, banner: list[str] | None, hints: Hints) -> Choic
 def _from_headers(headers: list[str]) -> dict[str, dict[int, str]]:
     """For each quantity, its columns and their samples. Beside samples, a quantity without one is their total."""
     columns: dict[str, dict[int, str]] = defaultdict(dict)
-    for place, header in enumerate(headers[1:], 1):
+    for place, header in enumerate(headers):
         if word(header) in _BY_WORD:
             columns[_BY_WORD[word(header)]][place] = ""
         elif matches := [match for pattern in (_BEFORE, _AFTER) if (match := pattern.fullmatch(header))]:

@@ -16,7 +16,7 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 NUMBER = r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)"
 # What instruments and their software write for a value that they could not measure.
 _UNMEASURED = (*MISSING, "nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "filtered", "undetermined", "-inf", ".", "--")
-_NUMBER = re.compile(NUMBER, re.I)
+_NUMBER = re.compile(NUMBER, re.I | re.ASCII)
 _GROUPED_THOUSANDS = r"[+-]?[1-9]\d{0,2}(,\d{3})+"
 
 
@@ -60,7 +60,13 @@ def parse_numbers(cells: pd.Series) -> np.ndarray:
     """NaN for a cell that is missing or no number. The cells of a whole table go in together."""
     with suppress(pa.ArrowInvalid):  # nearly always they are plain numbers, or empty
         return np.concatenate([np.empty(0), *in_threads(_plain_numbers, pa.table([cells], [""])[0].chunks)])
-    cells = cells.mask(is_missing(cells)).str.replace("−", "-")
+    values, may_be_number = np.full(len(cells), np.nan), cells.str.match(r"[-+−.,\d]|(?i:inf)").to_numpy(bool)
+    values[may_be_number] = _typed_numbers(cells[may_be_number])
+    return values
+
+
+def _typed_numbers(cells: pd.Series) -> np.ndarray:
+    cells = cells.str.replace("−", "-")
     numeric = cells.str.fullmatch(NUMBER, case=False)
     with_comma = numeric & cells.str.contains(",", regex=False)
     # "1,234" may be either; a comma is decimal only where the table shows that it is.

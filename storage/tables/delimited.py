@@ -30,6 +30,7 @@ _SNIFFED_CELLS = 50
 _BLOCK_BYTES = 16 << 20
 _PIECE_BYTES, _LEAST_PIECE_ROWS = 8 << 20, 256
 _CONTENT = re.compile(rb'[^\t;,| "]')
+_QUOTED = re.compile(rb'(?<![^\t;,|\n])"(?:[^"\t]|"")*+"(?![^\t;,|\n])')
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 
@@ -141,6 +142,13 @@ class DelimitedText:
         start = self.content.rfind(b"\n", 0, place) + 1
         number = self.first_number + self.content.count(b"\n", self.start, start)
         return next(replace(self, start=start, first_number=number).lines())
+
+    def with_rows_on_one_line(self) -> "DelimitedText":
+        """A line break within a quoted cell becomes a space, so that each line is a row, as `pieces` needs."""
+        if b'"' not in self.content or not any(line.count(b'"') % 2 for line in io.BytesIO(self.content)):
+            return self
+        content = _QUOTED.sub(lambda cell: cell[0].replace(b"\n", b" "), self.content)
+        return replace(self, content=content)
 
     def has_row_of(self, width: int) -> bool:
         """Whether two lines, a header and one more, have this many cells."""

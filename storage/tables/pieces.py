@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from oncosift.storage.tables.cells import is_unmeasured, is_word, parse_numbers
+from oncosift.storage.tables.cells import is_number, is_unmeasured, parse_numbers
 
 TOP_ROWS = 200  # searched for the header
 Skipped = tuple[str, int | None, str, str]  # item, row, reason, detail
@@ -97,5 +97,9 @@ def header_place(rows: Iterable[Iterable[str]], known: Collection[str]) -> tuple
 
 
 def text_columns(rows: list[Row], width: int) -> set[int]:
-    """The first column, and those with words in the last of these rows, which are past any rows of annotations."""
-    return {0} | {place for row in rows[-3:] for place, cell in enumerate(row.cells[:width]) if is_word(cell)}
+    """The first column, and those with text in the last of these rows, which are past any rows of annotations.
+
+    `-` and `null` count as text, since they may be classes.
+    """
+    cells = ((place, cell.strip().lower()) for row in rows[-3:] for place, cell in enumerate(row.cells[:width]))
+    return {0} | {place for place, cell in cells if cell not in ("", "na", "nan") and not is_number(cell)}

@@ -43,6 +43,11 @@ def read(tmp_path):
         ("About,Normal,,Tumour,\n" + TABLE, []),
         (TABLE.replace("T\n", "T\n-,-,-,-,-\n"), []),
         ("A,B,gene,C,T\n1.5,2,MAX,3,4\n5,NA,lab,7,8.25\n9,10,g3,11,-12\n", []),
+        (
+            TABLE.replace("T\n", 'T,"a\nnote"\n').replace("4\n", '4,"two\nlines"\n').replace("25\n", "25,x\n")[:-1]
+            + ",y",
+            ["a note"],
+        ),
         (TABLE + "Source: the lab\n", ["Source: the lab"]),
         (TABLE + "Total,1,2,3,4\n__no_feature,1,1,1,1\n", ["Total", "__no_feature"]),
         (TABLE.replace("T\n", "T\nunit,au,au,au,au\n"), ["unit"]),
@@ -77,6 +82,7 @@ def test_only_measurements_become_genes_and_samples(read, text, skipped):
         (TABLE, "3 2 1\n# a b\n0 0 1\n", "describes 3 samples"),
         ("#1.2\n4\t4\nName\tDescription\tA\tB\tC\tD\ng\tx\t1\t2\t3\t4\n", None, "declares 4 genes.*truncated"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2\n3,x\n", None, "row 6.*'x'"),
+        ("gene;A;B\n" + "g;231;402\n" * 4 + "h;1.234;980\n", None, "row 6, column 'A'.*'1.234' seems to group"),
         ("", None, "no table"),
         ("gene,A,B\n", None, "no (table|rows)"),
     ],

@@ -271,7 +271,8 @@ def test_every_label_of_a_series_matrix(tmp_path, fields):
 
 def test_a_geo_dataset(tmp_path):
     subsets = "".join(
-        f"^SUBSET = GDS1_{label}\n!subset_description = {label}\n!subset_sample_id = {ids}\n!subset_type = disease state\n"
+        f"^SUBSET = GDS1_{label}\n!subset_description = {label}\n"
+        f"!subset_sample_id = {ids}\n!subset_type = disease state\n"
         for label, ids in (("a", "GSM0,GSM1"), ("b", "GSM2,GSM3"))
     )
     above = f"^DATABASE = Geo\n^DATASET = GDS1\n!dataset_value_type = count\n{subsets}!dataset_table_begin\n"

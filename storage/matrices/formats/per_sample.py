@@ -20,6 +20,7 @@ from oncosift.storage.matrices.vocabulary import is_no_sample
 from oncosift.storage.tables.cells import why_no_number
 from oncosift.storage.tables.delimited import DelimitedText
 from oncosift.storage.tables.reading import open_table
+from oncosift.storage.tables.threads import in_threads
 
 # In a folder, the files that match the first of these that matches any are the samples.
 _CELL_FILES = ("*filtered_feature_bc_matrix.h5", "*filtered*/matrix.mtx", "*matrix.mtx", "*feature_bc_matrix.h5")
@@ -38,6 +39,7 @@ _PROGRAMS_PART = re.compile(
     re.I,
 )
 _PROGRAMS_FOLDER = re.compile(r"outs|quant|salmon|kallisto|(raw|filtered)_(feature|gene)_bc_matri(x|ces)")
+_IF_NO_SAMPLE = "If it is no sample, list the samples' files, not the folder; if it is the matrix, give it alone."
 
 
 class _Sample(NamedTuple):
@@ -94,13 +96,17 @@ def read(path: Path, files: Sequence[Path], hints: Hints) -> Matrix:
     genes = first.values.index
     check_size(path, len(genes), len(files))
     values = np.empty((1 + len(first.annotations) + len(files), len(genes)))
-    for place, file in enumerate(files):
+
+    def add(place: int) -> None:
+        file = files[place]
         sample = _read_sample(file, hints) if place else first
         if sample.quantity != first.quantity:
             raise InputError(
                 f"{file} holds {sample.quantity or 'unnamed values'}, but {files[0]} {first.quantity or 'unnamed ones'}"
             )
         values[place - len(files)] = _in_order(sample.values, genes, file, files[0])
+
+    in_threads(add, range(len(files)))
     names = [sample_name(file) for file in files]
     if len({*names}) == 1 and len(files) > 1:
         names = [file.parent.name for file in files]
@@ -111,7 +117,8 @@ def read(path: Path, files: Sequence[Path], hints: Hints) -> Matrix:
     if len(folders := [file.parent.name for file in files]) == len({*folders}) > 1:
         matrix.samples["folder"] = folders
     matrix.scale_hint = first.scale
-    matrix.notes.append(f"Each of {len(files):,} files is a sample, with its `{first.quantity or 'values'}`.")
+    quantity = f", with its `{first.quantity}`" if first.quantity else ""
+    matrix.notes.append(f"Each of {len(files):,} files is a sample{quantity}.")
     return matrix
 
 
@@ -136,7 +143,11 @@ def _read_sample(path: Path, hints: Hints) -> _Sample:
         annotations = {name: genes[name] for name in genes}
         return _Sample(pd.Series(counts.sum(axis=0), genes.index), annotations, "cells' summed counts", "counts")
     source = open_table(path)
-    grid = read_grid(source, find_layout(source))
+    try:
+        grid = read_grid(source, find_layout(source))
+    except InputError as error:
+        error.add_note(_IF_NO_SAMPLE)
+        raise
     name_star_columns(grid)
     headers = grid.headers or [""] * len(grid.values)
     described = [place for place in grid.text if place and grid.is_text[place].any()]
@@ -148,13 +159,10 @@ def _read_sample(path: Path, hints: Hints) -> _Sample:
             place for place in range(1, len(headers)) if place not in described and not is_no_sample(headers[place])
         ]
     if len(columns) != 1:
-        raise InputError(
-            f"{path} has {len(columns)} columns of values, and a sample's file needs one. "
-            "If it is no sample, move it or list the samples' files; if it is the matrix, give that file"
-        )
+        raise InputError(f"{path} has {len(columns)} columns of values, and a sample's file needs one. {_IF_NO_SAMPLE}")
     if grid.is_text[columns[0]].any():
         row = grid.is_text[columns[0]].argmax()
-        cause = why_no_number(grid.row(row)[columns[0]])
+        cause = why_no_number(grid.cell(columns[0], int(row)))
         raise InputError(f"{path}: row {grid.row_numbers[row]}, column {columns[0] + 1}: {cause}")
     values = pd.Series(grid.values[columns[0]], pd.Index(grid.text[0]))
     annotations = {headers[place] or f"column {place + 1}": grid.text[place] for place in described}

@@ -13,7 +13,7 @@ from oncosift.storage.errors import InputError
 from oncosift.storage.locations import local_copy
 from oncosift.storage.matrices.matrix import MAX_VALUES, Hints, Matrix, numbered
 from oncosift.storage.tables.reading import open_table, tidy_cells
-from oncosift.storage.tables.text import read_bytes
+from oncosift.storage.tables.text import plain_lines, read_bytes
 
 _GENE_FILES = ("features.tsv", "genes.tsv", "genes.txt", "features.txt", "mtx_rows")
 _SAMPLE_FILES = ("barcodes.tsv", "barcodes.txt", "cells.tsv", "samples.tsv", "samples.txt", "mtx_cols")
@@ -57,7 +57,7 @@ def read_sparse(path: Path, hints: Hints) -> SparseCounts:
 def _from_matrix_market(path: Path, hints: Hints) -> SparseCounts:
     from scipy.io import mminfo, mmread
 
-    content = read_bytes(path)
+    content = plain_lines(read_bytes(path))  # SciPy crashes on a last line without its end, or with a NUL
     try:
         rows, columns, entries, *_ = mminfo(io.BytesIO(content))
         if max(rows, columns, entries) > max(len(content), 10**7):
