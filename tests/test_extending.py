@@ -49,9 +49,9 @@ def test_a_feature_family(add, monkeypatch, sheet, out):
 
 
 def test_a_matrix_format(add, monkeypatch, tmp_path):
-    add("parquet")
-    monkeypatch.setitem(BINARY_FORMATS, ".parquet", "parquet")
-    MATRIX.to_parquet(tmp_path / "matrix.parquet")
-    read = api.genes.read(tmp_path / "matrix.parquet", samples=SAMPLES).arrays["expression"]
+    add("orc")
+    monkeypatch.setitem(BINARY_FORMATS, ".orc", "orc")
+    MATRIX.reset_index().to_orc(tmp_path / "matrix.orc")
+    read = api.genes.read(tmp_path / "matrix.orc", samples=SAMPLES).arrays["expression"]
     assert_array_equal(read["expression"], MATRIX.T)
     assert pd.Series(read["label"]).tolist() == SAMPLES["class"].tolist()

@@ -68,7 +68,11 @@ class Reading:
 
 
 def recognise(
-    values: np.ndarray, stated: Scale | None = None, hint: str | None = None, samples: Sequence[str] = ()
+    values: np.ndarray,
+    stated: Scale | None = None,
+    hint: str | None = None,
+    samples: Sequence[str] = (),
+    stated_codes: tuple[float, ...] | None = None,
 ) -> Reading:
     """Recognise the kind of an expression matrix.
 
@@ -82,13 +86,15 @@ def recognise(
         The kind that the format or the names suggest. It decides between readings that the values allow.
     samples
         The samples' names, for the message about one that is on another scale than the rest.
+    stated_codes
+        The numbers that stand for "not measured", if the user has given them. NaN then means the same.
 
     Raises
     ------
     UnclearScaleError
         If two readings are plausible, or the samples are not all on one scale.
     """
-    codes = sentinel_codes(values)
+    codes = sentinel_codes(values) if stated_codes is None else stated_codes
     seen = Reading("log2", codes).cleaned(values[:, :: -(-values.shape[1] // _SEEN_GENES)].astype(np.float64))
     if np.isnan(seen).all():
         return Reading(stated or "log2", codes)
@@ -97,11 +103,12 @@ def recognise(
         return Reading("z-score", codes)
     seen = seen[:: -(-len(seen) // _SEEN_SAMPLES)]
     scale = stated or _scale(seen, values, hint)
-    least = float(np.nanmin(seen))
+    if stated_codes is not None:
+        return Reading(scale, codes)
     if scale == "mass-spec":
         codes += (0.0,) if (values == 0).any() else ()
     elif scale in (*INTENSITIES, *LOGS) and floor_is_a_code(seen, is_log=scale in LOGS):
-        codes += (least,)
+        codes += (float(np.nanmin(seen)),)
     return Reading(scale, codes, scale in LOGS and not codes and missing_is_undetected(seen))
 
 
@@ -127,7 +134,7 @@ def _scale(seen: np.ndarray, values: np.ndarray, hint: str | None) -> Scale:
             return "percent"
         other = "counts" if is_whole else "linear"
         raise UnclearScaleError(
-            f"its values end near 100, so they may be percentages or {DESCRIPTIONS[other]}; "
+            f"its values end below 100, so they may be percentages or {DESCRIPTIONS[other]}; "
             f"give --scale percent or --scale {other}"
         )
     if is_whole and (present.max() >= 10 or nonzero.size < present.size / 2):
@@ -188,8 +195,12 @@ def _are_z_scores(seen: np.ndarray, hint: str | None) -> bool:
 
 
 def _may_be_percentages(seen: np.ndarray, present: np.ndarray) -> bool:
-    reaches_both_ends = 85 < present.max() <= 100 and present.min() < 20 and (present > 60).mean() > 0.02
-    return bool(reaches_both_ends and not _spread_follows_level(seen).slope > 0.4)
+    """They end near 100, or vary no more when they are high, which counts and intensities always do."""
+    if not _LARGEST_LOG < present.max() <= 100:
+        return False
+    spread = _spread_follows_level(seen)
+    reaches_both_ends = present.max() > 85 and present.min() < 20 and (present > 60).mean() > 0.02
+    return bool((reaches_both_ends and not spread.slope > 0.4) or spread.slope + 2 * spread.error < 0.2)
 
 
 def _are_logged_counts(nonzero: np.ndarray) -> bool:

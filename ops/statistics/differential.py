@@ -1,5 +1,6 @@
 """Each class against a reference class, for every gene."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,12 +33,14 @@ def compare_classes(
     patients: np.ndarray,
     trend: bool,
     equal_variances: bool | None = None,
+    moderate: bool = True,
 ) -> Differences:
     """Class 0 is the reference. `values` is samples × genes, `covariates` samples × terms.
 
     If every patient has samples of two classes or more, and none twice, the test is the paired
     one. Otherwise patients are a random effect, so that unpaired samples count too.
     The classes share each gene's variance, as in limma, unless that would overstate the evidence.
+    Without `moderate`, no gene's variance borrows from the others'.
     """
     count = classes.max() + 1
     design = _design(classes, covariates)
@@ -59,9 +62,13 @@ def compare_classes(
             "there are too few samples for the classes, covariates and patients: no variance can be estimated"
         )
     fit, mean = fit_genes(values, design, patients, correlation), np.nanmean(values, axis=0)
-    variances, freedom = fit_variance_prior(fit.variances, fit.freedom, mean if trend else None).moderate(
-        fit.variances, fit.freedom
-    )
+
+    def posterior(variances: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not moderate:
+            return np.where(variances > 0, variances, np.nan), freedom
+        return fit_variance_prior(variances, freedom, mean if trend else None).moderate(variances, freedom)
+
+    variances, freedom = posterior(fit.variances, fit.freedom)
     variances, freedom = (np.repeat(column[:, None], count - 1, axis=1) for column in (variances, freedom))
     by_class, means = np.zeros(count - 1, bool), [_mean_estimate(values[classes == number]) for number in range(count)]
     if correlation < 1 and not equal_variances:
@@ -69,7 +76,7 @@ def compare_classes(
         for place in range(count - 1):
             pair = spreads[0], spreads[place + 1]
             if equal_variances is False or _pooling_overstates(pair, spreads):
-                mixed, mixed_freedom = _moderated_mixture(pair, mean if trend else None)
+                mixed, mixed_freedom = _mixture(pair, posterior)
                 known = mixed > 0
                 variances[known, place], freedom[known, place] = mixed[known], mixed_freedom[known]
                 by_class[place] = True
@@ -134,14 +141,14 @@ def _pooling_overstates(pair: tuple[_ClassVariance, _ClassVariance], spreads: li
     return len(ratios) > 1 and ratios.mean() > _TOLERATED_INFLATION + 2 * ratios.std() / np.sqrt(len(ratios))
 
 
-def _moderated_mixture(
-    pair: tuple[_ClassVariance, _ClassVariance], trend: np.ndarray | None
+def _mixture(
+    pair: tuple[_ClassVariance, _ClassVariance],
+    posterior: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The variance of Welch's test and its degrees of freedom, with each class's variances moderated on their own."""
     sides = []
     for side in pair:
-        prior = fit_variance_prior(side.variances, side.freedom, trend)
-        variances, freedom = prior.moderate(side.variances, side.freedom)
+        variances, freedom = posterior(side.variances, side.freedom)
         sides.append(Estimate(np.zeros(len(variances)), np.sqrt(variances * side.weights), freedom))
     with np.errstate(invalid="ignore"):
         difference = sides[1].minus(sides[0])

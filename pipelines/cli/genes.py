@@ -46,6 +46,9 @@ reading_options = options(
     click.option("--patient-pattern", metavar="REGEX", help="The part of that column which names the patient."),
     click.option("--batch", metavar="COLUMN", help="The batches: a column's name, or none.  [default: recognised]"),
     _choice("--cells", "sum each", "Sum single cells by patient and class, or take each as a sample."),
+    click.option(
+        "--missing", metavar="A,B", help="The numbers that stand for not measured, or none.  [default: recognised]"
+    ),
     _choice("--genes-in", "rows columns", "The orientation, where the file does not show it."),
     click.option("--layer", help="Which of a file's several quantities, layers, variables or sheets."),
     click.option(

@@ -97,12 +97,21 @@ def _compare(
     classes = pd.Index([reference, *others]).get_indexer(cohort.of_samples("label"))
     trend = preparation.scale in (*COUNTS, "tpm") if settings.trend is None else settings.trend
     terms = np.column_stack([np.empty((len(classes), 0)), *(covariate.terms for covariate in covariates)])
-    test = partial(compare_classes, classes=classes, covariates=terms, patients=cohort.patients, trend=trend)
+    test = partial(
+        compare_classes,
+        classes=classes,
+        covariates=terms,
+        patients=cohort.patients,
+        trend=trend,
+        equal_variances=settings.equal_variances,
+        # Standardising makes all variances alike, and a changed gene's would be pulled up to the others'.
+        moderate=preparation.scale != "z-score",
+    )
     with as_input_error(cohort.path):
-        found = on_its_scale = test(values, equal_variances=settings.equal_variances)
+        found = on_its_scale = test(values)
         if as_given and preparation.scale in SHARES:
             shares = values / 100 if preparation.scale == "percent" else values
-            found = test(m_values(shares), equal_variances=settings.equal_variances)
+            found = test(m_values(shares))
     detected = ~np.isnan(cohort.raw)
     tables = []
     for place, name in enumerate(others):
@@ -190,4 +199,4 @@ def _allowances(found: Differences, covariates: list[Covariate], trend: bool, ot
         parts.append("a variance trend")
     if found.by_class.any():
         parts.append(f"unequal variances in {', '.join(np.array(others)[found.by_class])} and the reference")
-    return [f"The moderated test allows for {'; '.join(parts)}."] if parts else []
+    return [f"The test allows for {'; '.join(parts)}."] if parts else []

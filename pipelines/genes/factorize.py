@@ -124,7 +124,7 @@ def _new_values(
         required(settings.project).matrix,
     )
     genes, symbols = (dataset[name].to_numpy()[preparation.read] for name in ("gene", "symbol"))
-    training = Training(preparation, genes, symbols, dataset.attrs["named_genes"], cohort.reading.missing_is_zero)
+    training = Training(preparation, genes, symbols, dataset.attrs["named_genes"], cohort.reading)
     matched = prepare_like(training, other, path)
     lacks = f"{path} lacks {matched.absent.sum():,} of the {len(matched.absent):,} genes"
     if matched.absent.mean() > PredictSettings().max_missing_genes:

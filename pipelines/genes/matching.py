@@ -57,7 +57,7 @@ class Training:
     genes: np.ndarray  # that it reads
     symbols: np.ndarray
     named: bool  # without names, both matrices must be equally wide
-    missing_is_zero: bool
+    reading: Reading
     knew_codes: bool = True  # a model of format 1 or 2 took every number as a measurement, and knew fewer scales
 
 
@@ -70,10 +70,15 @@ def prepare_like(training: Training, other: Expression, path: Path) -> Matched:
     stated, absent = other.stated("scale") is not None, places[preparation.kept] < 0
     measured = other.dataset["expression"].to_numpy()[:, places]
     alike = _alike(training, reading.scale, stated, measured[:, places >= 0])
-    if training.knew_codes:
+    if other.stated("missing"):
+        measured = reading.cleaned(measured)
+    elif training.knew_codes:
         # A few samples may not show what their zeros or gaps mean; the training set has.
-        codes = (*reading.codes, 0.0) if alike and preparation.scale == "mass-spec" else reading.codes
-        measured = Reading(reading.scale, codes, alike and training.missing_is_zero).cleaned(measured)
+        codes = training.reading.codes if alike else reading.codes
+        if alike and preparation.scale == "mass-spec":
+            codes += (0.0,)
+        codes += tuple(code for code in reading.codes if code != 0 or preparation.floor != 0)
+        measured = Reading(reading.scale, codes, alike and training.reading.missing_is_zero).cleaned(measured)
     raw = np.where(places >= 0, measured, np.nan)
     if alike or preparation.transform == "rank" or (places < 0).all():
         return Matched(preparation.apply_to_read(raw, impute=False), absent, notes)

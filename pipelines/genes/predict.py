@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncosift.ops.classification.accuracy import weighted_share
+from oncosift.ops.expression.scales import Reading
 from oncosift.pipelines.genes.cohort import patient_numbers
 from oncosift.pipelines.genes.matching import Matched, Training, prepare_like
 from oncosift.pipelines.genes.model import Model, model_name
@@ -92,7 +93,7 @@ def _matched(model: Model, data: Expression, path: Path, settings: PredictSettin
         model["gene"],
         model["symbol"],
         attributes["named_genes"],
-        attributes["missing_is_zero"],
+        Reading(preparation.scale, tuple(attributes["codes"]), attributes["missing_is_zero"]),
         knew_codes=bool(model.steps),
     )
     matched = prepare_like(training, data, path)

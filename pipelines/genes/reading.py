@@ -55,7 +55,9 @@ def reading_of(data: Expression, rows: np.ndarray, hint: str | None = None) -> R
     dataset, stated = data.dataset, cast(Scale | None, data.stated("scale"))
     values, names = dataset["expression"].to_numpy(), dataset["sample"].to_numpy()
     hint = hint or ("ln" if dataset.attrs["natural_log"] else dataset.attrs["scale_hint"])
-    reading = recognise(values if len(rows) == len(values) else values[rows], stated, hint, names[rows].tolist())
+    missing = data.stated("missing")
+    codes = None if missing is None else tuple(float(code) for code in missing.split(",") if code != "none")
+    reading = recognise(values if len(rows) == len(values) else values[rows], stated, hint, names[rows].tolist(), codes)
     if reading.scale == "log-ratio" and not stated and len(rows) < len(values):
         # Some of a cohort's z-scores are no longer standard among themselves.
         with_the_rest = recognise(values, hint=hint) if np.nanmax(np.abs(values)) < 100 else reading

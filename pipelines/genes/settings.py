@@ -40,6 +40,9 @@ class MatrixSettings(Settings):
     cells: Literal["sum", "each"] | None = Field(
         None, description="Sum single cells by patient and class, or take each as a sample."
     )
+    missing: Name | None = Field(
+        None, description="The numbers that stand for not measured, or none. By default they are recognised."
+    )
     genes_in: Literal["rows", "columns"] | None = Field(
         None, description="The orientation, if the file does not show it."
     )
@@ -55,6 +58,16 @@ class MatrixSettings(Settings):
             return path_or_object(value, info)
         path = path_or_object(str(value), info)
         return None if value is None else path if path.is_file() else str(value)
+
+    @field_validator("missing")
+    @classmethod
+    def _numbers_or_none(cls, value: str | None) -> str | None:
+        if value is None or value.strip().lower() == "none":
+            return value and "none"
+        try:
+            return ",".join(str(float(code)) for code in value.split(","))
+        except ValueError:
+            raise ValueError("give numbers, with commas between them, or none") from None
 
     @model_validator(mode="after")
     def _pattern_is_usable(self) -> Self:

@@ -76,6 +76,7 @@ def _train(run: Run, cohort: Cohort, chain: Chain, outcome: Outcome) -> None:
         "chain": vars(chain),
         "named_genes": dataset.attrs["named_genes"],
         "matrix_genes": dataset.sizes["gene"],
+        "codes": cohort.reading.codes,
         "missing_is_zero": cohort.reading.missing_is_zero,
         "summed_cells": "summed_cells" in dataset.attrs,
     }

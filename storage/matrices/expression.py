@@ -26,7 +26,7 @@ from oncosift.storage.tables.reading import open_table
 
 GROUP = "expression"
 _CHUNK_GENES = 1024
-_REMEMBERED = ("scale", "normalize", "cells", "batch")
+_REMEMBERED = ("scale", "normalize", "missing", "cells", "batch")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class MatrixSource:
     layer: str | None = None
     symbols: Path | str | None = None
     cells: str | None = None
+    missing: str | None = None
     scale: str | None = None
     normalize: str | None = None
     annotations: tuple[str, ...] = ()  # columns that the study names as describing samples

@@ -33,6 +33,9 @@ _AUXILIARY = (
     *("Peptides", "Razor + unique peptides", "Unique peptides", "Sequence coverage", "Identification type"),
     *("MS/MS count", "Reporter intensity count", "Spectral Count", "Unique Spectral Count", "Total Spectral Count"),
 )
+_OF_ONE_SAMPLE = {"NumReads", "est_counts", "expected_count", "unstranded"}
+_OF_ONE_PROGRAM = {*_OF_ONE_SAMPLE, "MaxLFQ Intensity", "LFQ intensity", "Reporter intensity corrected", "AVG_Signal"}
+_NO_SAMPLES = ("combined", "peptides", "total", "conflo", "confhi", "status")
 _BY_WORD = {word(name): name for name in (*MEASUREMENTS, *_AUXILIARY)}
 _ANY = "|".join(r"[\W_]*".join(re.findall(r"[^\W_]+", name)) for name in sorted(_BY_WORD.values(), key=len)[::-1])
 _BEFORE = re.compile(rf"(?P<quantity>{_ANY})[\W_]+(?P<sample>.+)", re.I)
@@ -69,21 +72,26 @@ def choose_quantity(grid: Grid, banner: list[str] | None, hints: Hints) -> Choic
     if not _MENTION.search("\t".join(grid.headers)):
         return None
     columns = _from_headers(grid.headers if not grid.is_text[0].any() else ["", *grid.headers[1:]])
-    measured = {quantity: places for quantity, places in columns.items() if quantity in MEASUREMENTS}
-    numeric = [place for place in range(1, len(grid.headers)) if not np.isnan(grid.values[place, :200]).all()]
-    unexplained = {place for place in numeric if not is_no_sample(grid.headers[place])}.difference(*columns.values())
-    if not measured:
-        return None
-    widest = max(measured.values(), key=len)
-    names = {*widest.values()}
-    # A sample may be called `high intensity`, and a gene `TPM`. Quantities cover the table, or repeat its samples.
-    repeated = sum(len(names & {*places.values()}) > len(names) / 2 for places in columns.values()) > 1
-    is_mass_spec = any("LFQ" in quantity or "Reporter" in quantity for quantity in measured)
-    if len(unexplained) > len(widest) and not is_mass_spec and not (repeated and len(grid.headers) < 30 * len(names)):
-        return None
-    if unexplained and not (repeated or is_mass_spec):
+    if not _are_quantities(columns, grid, hints):
         return None
     return _chosen(grid, columns, hints, keep_headers=len(columns) == 1)
+
+
+def _are_quantities(columns: dict[str, dict[int, str]], grid: Grid, hints: Hints) -> bool:
+    """A sample may be called `high intensity`, and a gene `TPM`. Quantities cover the table, or repeat its samples."""
+    headers, measured = grid.headers or [], [places for name, places in columns.items() if name in MEASUREMENTS]
+    if not measured:
+        return False
+    numeric = [place for place in range(1, len(headers)) if not np.isnan(grid.values[place, :200]).all()]
+    others = {*numeric}.difference(*columns.values())
+    if sum(sample_key(headers[place]) in hints.sample_names for place in others) > 1:
+        return False
+    unexplained = [place for place in others if not is_no_sample(headers[place])]
+    if not unexplained or columns.keys() & _OF_ONE_PROGRAM:
+        return True
+    names = {*max(measured, key=len).values()}
+    repeated = sum(len(names & {*places.values()}) > len(names) / 2 for places in columns.values()) > 1
+    return repeated and len(unexplained) <= 2 + 10 * (len(names) - 1)
 
 
 def _from_headers(headers: list[str]) -> dict[str, dict[int, str]]:
@@ -94,12 +102,16 @@ def _from_headers(headers: list[str]) -> dict[str, dict[int, str]]:
             columns[_BY_WORD[word(header)]][place] = ""
         elif matches := [match for pattern in (_BEFORE, _AFTER) if (match := pattern.fullmatch(header))]:
             match = max(matches, key=lambda match: len(match["quantity"]))
-            if word(match["sample"]) not in ("combined", "peptides", "total"):
+            if word(match["sample"]) not in _NO_SAMPLES:
                 columns[_BY_WORD[word(match["quantity"])]][place] = match["sample"]
-    if any(name for quantity in columns if quantity in MEASUREMENTS for name in columns[quantity].values()):
-        named = {quantity: {k: name for k, name in places.items() if name} for quantity, places in columns.items()}
-        return {quantity: places for quantity, places in named.items() if places}
-    return columns
+    is_one_sample = any("" in columns[quantity].values() for quantity in columns.keys() & _OF_ONE_SAMPLE) or not any(
+        name for quantity in columns.keys() & MEASUREMENTS for name in columns[quantity].values()
+    )
+    kept = {
+        quantity: {place: name for place, name in places.items() if (name == "") == is_one_sample}
+        for quantity, places in columns.items()
+    }
+    return {quantity: places for quantity, places in kept.items() if places}
 
 
 def _from_two_rows(samples: list[str], quantities: list[str]) -> dict[str, dict[int, str]]:

@@ -1,5 +1,6 @@
 """Joining a sample table to a matrix."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -127,7 +128,9 @@ def _rows_by_key(cells: pd.Series) -> dict[str, list[int]]:
 
 
 def _prefixes(key: str) -> list[str]:
-    """The shorter forms of a barcode, down to the patient's, the longest first."""
+    """The shorter forms of a barcode, down to the patient's, the longest first; or the accession of GEO's file."""
+    if accession := re.match(r"gsm\d+(?=-)", key):
+        return [accession[0]]
     patient = key.startswith(("tcga", "target", "gtex")) and barcode_patient(key)
     if not patient:
         return []

@@ -40,12 +40,14 @@ _NO_SAMPLE = re.compile(
     r"|eff?(ective)?len(gth)?|(exon|transcript|protein|sequence|cds)length|gc(content|percent)|lfcse|stat|qvalue|score"
     r"|(start|end)position|(genomic)?coordinate|mapinfo|numberpsms?|psms?|maxpepprob|referenceintensity|molweightkda"
     r"|mwkda|(numberof|n|razorunique|unique)?(peptides|proteins)|n(proteotypic)?sequences|coverage|entrez.*|taxon.*"
+    r"|fpkmconf(lo|hi)"
 )
 _NO_GENE = re.compile(
     _SUMMARY + r"|n(unmapped|multimapping|nofeature|ambiguous)|librarysize|eweight"
     r"|age|sex|gender|batch|stage|grade|status|time|survival|ostime|replicate|(sample|patient|subject)?id|patient|subject"
     r"|(os|dss|dfs|dfi|pfs|pfi|rfs|dmfs)(time|months|days|years|status|event)|event|bmi|(tumou?r)?(purity|size)"
     r"|ageat.+|ageyears|daysto.+|(overall)?survival.+|followup.*|vitalstatus|outcome|response|diagnosis|subtype|plate"
+    r"|donor|individual|participant|\w+batch"
 )
 # A column of codes or of identifiers ends in one of these.
 _CODE_TOKENS = {
@@ -53,10 +55,10 @@ _CODE_TOKENS = {
     *("num", "number", "numeric", "no", "int", "binary", "flag", "event", "stage", "grade", "batch", "true", "target"),
 }
 _PATIENT_HEADER = re.compile(
-    r"(bcr)?(patient|subject|donor|individual|participant|case|pt|pair|animal|mouse)s?"
+    r"(bcr)?(pat(ient)?|u?subj(ect)?|donor|indiv(idual)?|participant|person|case|pt|pair|animal|mouse)s?"
     r"(id|ids|no|nr|number|num|code|name|barcode|identifier|uuid)?|pid|(cases?)?submitterid"
 )
-_BATCH_HEADER = re.compile(r"(\w*batch|(tmt)?plex|plate|flowcell|(seq|sequencing)run)(id|no|nr|number|num|code|name)?")
+_BATCH_HEADER = re.compile(r"(\w*batch|(tmt)?plex|plate|flowcell|(seq|sequencing)?run)(id|no|nr|number|num|code|name)?")
 _BARCODE = re.compile(r"(tcga-\w\w-\w{4}|target-\d\d-\w{6}|gtex-\w{4,5})(?=-|#|$)")
 _GENE_NAME = re.compile(
     r"ENS[A-Z]*[GT]R?\d{6}|.+_(at|st)$|ILMN_\d|A_\d\d_P\d|MIMAT\d|[NX][MR]_\d|(hsa|mmu)-(mir|let)|cg\d{8}|\S+\|\d+$"

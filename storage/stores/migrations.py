@@ -20,7 +20,9 @@ def _from_version_2(group: xr.Dataset) -> xr.Dataset:
         return group.assign_attrs(stated=stated, patients_from="the store", scale_hint=None, batch_column=None)
     if group.attrs["kind"] == "classifier":
         normalization = {"method": "none", "tolerance": 0.0}
-        return group.assign_attrs(steps=[], normalization=normalization, missing_is_zero=False, summed_cells=False)
+        return group.assign_attrs(
+            steps=[], normalization=normalization, codes=[], missing_is_zero=False, summed_cells=False
+        )
     return group
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matrices import as_frames, hits, simulated_logs
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import expit
 
 from oncosift.pipelines import api
@@ -121,6 +122,7 @@ def test_no_plain_difference_is_called_a_fold_change(values, out):
         (np.where(np.arange(20)[:, None] == 3, 2**LOGS, LOGS), "not on one scale.*S03"),
         (np.where(np.arange(20)[:, None] == 7, LOGS, 2**LOGS), "not on one scale.*S07"),
         (np.random.default_rng(0).integers(0, 101, (20, 300)).astype(float), "--scale percent or --scale counts"),
+        ((75 * SHARES).round(), "--scale percent"),
         (counts(simulated_logs(genes=20, changed=14)), "--normalize none"),
     ],
 )
@@ -128,6 +130,20 @@ def test_two_readings_stop_an_analysis_but_not_the_import(values, question):
     with pytest.raises(api.InputError, match=question):
         compare(values)
     assert api.genes.read(as_frames(values)[0]).arrays["expression"]["expression"].shape == values.shape
+
+
+def test_a_few_samples_z_scores_get_the_plain_t_test():
+    logs = simulated_logs(10, changed=30, effect=3)
+    scores = (logs - logs.mean(axis=0)) / logs.std(axis=0)
+    table = compare(scores).tables["differential"].set_index("gene").loc[[f"G{n}" for n in range(600)]]
+    assert_allclose(table["p_value"], stats.ttest_ind(logs[5:], logs[:5]).pvalue, rtol=1e-5)
+
+
+def test_stated_codes_beat_the_guess():
+    assert len(hits(compare(with_code(LOGS, 5.5), missing=5.5).tables["differential"]) & PLANTED) == 30
+    assert compare(with_code(LOGS + 10, 0), missing="none").tables["differential"]["log2_fold_change"].min() < -3
+    with pytest.raises(api.InputError, match="give numbers"):
+        compare(LOGS, missing="gaps")
 
 
 def test_only_the_samples_that_are_used_decide_the_scale():

@@ -63,6 +63,11 @@ PROGRAMS = {
         "{}.genes.results.gz",
         {"gene_id": GENES, "transcript_id(s)": "t1,t2", "length": 9, "expected_count": None, "TPM": 1.5, "FPKM": 2.5},
     ),
+    "rsem with intervals": (
+        "{}.genes.results",
+        {"gene_id": GENES, "expected_count": None, "TPM": 1.5, "pme_TPM": 1.4, "TPM_ci_lower_bound": 1.2, "sd": 0.1},
+    ),
+    "cufflinks": ("{}.txt", {"tracking_id": GENES, "FPKM": None, "FPKM_conf_lo": 0.5, "FPKM_status": "OK"}),
     "htseq": ("{}.htseq.counts", {0: GENES, 1: None}, "__no_feature\t0\n", False),
     "two columns": ("{}.txt", {0: GENES, 1: None}, "", False),
     "star": ("{}_ReadsPerGene.out.tab", {0: GENES, 1: None, 2: 1, 3: 2}, STAR_TOP, False),
@@ -185,6 +190,8 @@ def test_the_user_chooses_the_quantity(tmp_path):
     assert (read(path, layer="ibaq").dataset["expression"] == 6).all()
     by_table = read(path, "sample,class\nIntensity A,a\nIntensity C,b\n").dataset["expression"]
     assert_array_equal(by_table, np.full((2, 30), 5))
+    ratios = write(tmp_path / "silac.txt", TABLES["MaxQuant"] + each("Ratio H/L {}", 1.5))
+    assert (read(ratios, "sample,class\nRatio H/L A,a\nRatio H/L C,b\n").dataset["expression"] == 1.5).all()
     with pytest.raises(InputError, match="has the quantities"):
         read(path, layer="area")
 
@@ -267,6 +274,9 @@ def test_every_label_of_a_series_matrix(tmp_path, fields):
     assert read(tmp_path / "series.txt").dataset["label"].values.tolist() == [*"aabb"]
     by_title = write(tmp_path / "counts.txt", [("GeneID", GENES), *each("{}")])
     assert_whole(read(by_title, series_matrix(fields, rows=False)), labels="aabb")
+    names = [f"GSM{number}_lane1" for number in range(4)]
+    write_samples(tmp_path / "raw", "two columns", names)
+    assert_whole(read(tmp_path / "raw", series_matrix(fields, rows=False)), names, "aabb")
 
 
 def test_a_geo_dataset(tmp_path):
