@@ -67,11 +67,15 @@ def join_table(matrix: Matrix, rows: pd.DataFrame, path: Path) -> None:
     match = _best_match(matrix, rows)
     if not matrix.named_samples and match.matched < samples:
         return join_by_position(matrix, rows.add_prefix("column ") if len(rows) == samples else with_header(rows), path)
-    if rows.shape[1] == 1 and match.matched < max(len(rows) - 1, 2):
+    lists_names = match.matched == samples or (match.matched > 1 and rows.iloc[:, 0].is_unique)
+    if rows.shape[1] == 1 and not lists_names:
         labels = rows.tail(samples if len(rows) == samples + 1 else len(rows))
         return join_by_position(matrix, labels.set_axis(["label"], axis=1), path)
     _require_enough(matrix, rows, match, path)
+    return _join_by_name(matrix, rows, match, path)
 
+
+def _join_by_name(matrix: Matrix, rows: pd.DataFrame, match: _Match, path: Path) -> None:
     used = {place for places in match.rows for place in places}
     names = rows[match.column]
     # A first row may only group the headers, and a table may have none.
@@ -97,7 +101,6 @@ def join_table(matrix: Matrix, rows: pd.DataFrame, path: Path) -> None:
         matrix.samples[header] = table[match.column].iloc[1:].to_numpy()
     if word(header) in ("filename", "fileid"):
         _name_as_the_gdc_does(matrix)
-    return None
 
 
 def _best_match(matrix: Matrix, rows: pd.DataFrame) -> _Match:

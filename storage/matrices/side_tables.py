@@ -57,21 +57,13 @@ def _first_row(rows: list[list[str]], width: int) -> int:
             below = next((other for other in rows[place:] if not other[0].startswith(COMMENT)), [])
             if len(row) != width or any(cell.strip() and heads_names(cell) for cell in below):
                 continue
-        filled = sum(bool(cell.strip()) for cell in row)
-        is_short_header = len(row) == width - 1 and (width > 2 or place + 1 < len(rows)) and " " not in row[0].strip()
-        if (
-            width == 1
-            or filled > 1
-            or not row[0].strip()
-            or (is_short_header and _is_data(rows[place + 1 : place + 2]))
-        ):
+        if width == 1 or sum(bool(cell.strip()) for cell in row) > 1 or not row[0].strip():
+            return place
+        # One word above rows of two cells is R's header, unless a header follows.
+        is_one_word = len(row) == 1 and " " not in row[0].strip()
+        if width == 2 and is_one_word and any(not heads_names(below[0]) for below in rows[place + 1 : place + 2]):
             return place
     return 0
-
-
-def _is_data(rows: list[list[str]]) -> bool:
-    """Whether a lone word above this row is its header, and no title."""
-    return any(not heads_names(row[0]) and len(row) > 1 for row in rows)
 
 
 def with_header(rows: pd.DataFrame) -> pd.DataFrame:

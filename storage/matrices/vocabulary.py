@@ -89,7 +89,8 @@ def sample_key(name: str) -> str:
     if ending := _FILE_ENDING.search(name):
         name = re.split(r"[/\\]", name[: ending.start()])[-1]
     key = _SEPARATORS.sub("-", name.strip().casefold())
-    return key[1:] if key[:1] == "x" and key[1:2].isdecimal() else key
+    key = key[1:] if key[:1] == "x" and key[1:2].isdecimal() else key
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
 def heads_genes(head: str) -> bool:

@@ -242,6 +242,12 @@ def test_the_table_says_which_columns_are_samples(tmp_path):
     assert [item[0] for item in found.skipped] == ["hits", "pool"]
 
 
+def test_a_spreadsheet_may_have_dropped_the_names_zeros(tmp_path):
+    names = ["008", "009", "110", "111"]
+    path = write(tmp_path / "t.txt", [("gene", GENES), *zip(names, VALUES, strict=True)])
+    assert_whole(read(path, "id,class\n8,a\n9,a\n110,b\n111,b\n"), names, "aabb")
+
+
 def test_a_row_for_the_second_sample_of_a_name_labels_it(tmp_path):
     names = ["TCGA-BH-A0DD", "TCGA-BH-A0DD", "TCGA-BH-A0AA", "TCGA-BH-A0AA"]
     path = write(tmp_path / "t.txt", [("gene", GENES), *zip(names, VALUES, strict=True)])
