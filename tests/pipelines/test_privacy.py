@@ -3,6 +3,9 @@
 import base64
 import gzip
 import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -81,3 +84,19 @@ def test_no_table_keeps_a_token():
     written = tsv(pd.DataFrame({"image": urls})).decode()
     assert "abc" not in written
     assert written.splitlines()[1:5] == ["https://a.org/i.jpg?***", "s3://***@b/i.jpg", "https://a.org/i#***", "plain"]
+
+
+def test_a_run_on_signed_urls_keeps_no_token_in_its_tables_or_stores(sheet, out):
+    handler = partial(SimpleHTTPRequestHandler, directory=sheet.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        table = pd.read_csv(sheet)
+        table["image"] = f"http://127.0.0.1:{server.server_port}/" + table["image"] + "?token=sesame"
+        images = {"sheet": table, "features": {"wavelets": "db1"}, "train": {"folds": 2}, "predict": {}}
+        results = api.run({"images": images}, out=out)
+        server.shutdown()
+    assert results.tables["locations"]["image"].str.endswith(".png?***").all()
+    assert not [path for path in out.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
+    for store in map(Store, out.glob("*.zarr")):
+        arrays = (array.to_numpy() for group in store.groups() for array in store.read(group).variables.values())
+        assert "sesame" not in repr([array.tolist() for array in arrays if array.dtype == object])
