@@ -14,8 +14,13 @@ _NEAR_ZERO = 2  # on a log scale: under three reads per million
 
 
 def sentinel_codes(values: np.ndarray) -> tuple[float, ...]:
-    """Such as −999 or 9999, where they lie far beyond every other value."""
-    codes = []
+    """Such as −999 or 9999, far beyond every other value; or −1, as the one negative among counts or proportions."""
+    codes, least = [], float(np.fmin.reduce(values, axis=None))
+    if least < 0 and least == round(least):
+        others = values[:: -(-len(values) // 100)]
+        others = others[others > least]
+        if others.size > 100 and others.min() >= 0 and (others.max() <= 1 or (others == others.round()).all()):
+            return (least,)
     for sign, extreme in ((-1, np.fmin), (1, np.fmax)):
         rest = values
         while _SENTINEL.fullmatch(f"{(code := float(extreme.reduce(rest, axis=None))):.7g}") and sign * code > 0:

@@ -138,8 +138,9 @@ def _scale(seen: np.ndarray, values: np.ndarray, hint: str | None) -> Scale:
             f"give --scale percent or --scale {other}"
         )
     if is_whole and (present.max() >= 10 or nonzero.size < present.size / 2):
-        has_no_small_counts = np.quantile(nonzero, 0.01) > 1000 and hint != "counts"
-        return "mass-spec" if hint == "mass-spec" or has_no_small_counts else "counts"
+        if hint in ("counts", "mass-spec"):
+            return "counts" if hint == "counts" else "mass-spec"
+        return "mass-spec" if _are_whole_intensities(seen, nonzero) else "counts"
     if is_large:
         return _kind_of_unlogged(nonzero, has_zeros=nonzero.size < present.size, hint=hint)
     if _are_logged_counts(nonzero):
@@ -147,6 +148,12 @@ def _scale(seen: np.ndarray, values: np.ndarray, hint: str | None) -> Scale:
     if _are_logged(seen, nonzero, hint):
         return _log_base(hint, "log2")
     return "tpm" if hint == "tpm" or nonzero.size < present.size else "linear"
+
+
+def _are_whole_intensities(seen: np.ndarray, nonzero: np.ndarray) -> bool:
+    """Counts reach zero by way of small numbers. Intensities have none, or jump to zero in many bright genes."""
+    lowest = np.quantile(nonzero, 0.01)
+    return bool(lowest > 1000 or (lowest > 20 and (seen == 0).any(axis=0).mean() > 0.15))
 
 
 def _log_base(hint: str | None, otherwise: Scale) -> Scale:

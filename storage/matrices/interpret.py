@@ -282,10 +282,12 @@ def _refuse_thousands_points(grid: Grid, columns: _Axis, rows: _Axis) -> None:
     fractions = values[values % 1 != 0]
     if not fractions.size or values.min() < 0 or values.max() >= 1000 or fractions.min() < 1:
         return
-    hundreds = (values >= 100) & (values % 1 == 0)
+    hundreds, is_fraction = (values >= 100) & (values % 1 == 0), values % 1 != 0
+    # A column of peptide counts beside logs has hundreds too, but no fractions among them.
+    are_mixed = all((hundreds.any(axis) & is_fraction.any(axis)).any() for axis in (0, 1))
     in_thousandths = np.allclose(fractions * 1000, (fractions * 1000).round(), rtol=1e-9)
-    if in_thousandths and hundreds.sum() > 5 * (fractions >= 100).sum() + 5 and np.median(fractions) < 30:
-        column, row = (axis[place] for axis, place in zip(places, np.argwhere(values % 1 != 0)[0], strict=True))
+    if are_mixed and in_thousandths and len(np.unique(values[hundreds])) > 5 * (fractions >= 100).sum() + 4:
+        column, row = (axis[place] for axis, place in zip(places, np.argwhere(is_fraction)[0], strict=True))
         raise InputError(
             f"{grid.path}: row {grid.row_numbers[row]}, column '{columns.name(column)}': the point in "
             f"'{grid.values[column, row]:.3f}' seems to group thousands; save the numbers without grouping"

@@ -45,9 +45,12 @@ KINDS = {
     "brighter arrays": (2**DEEPER, "raw intensities"),
     "arrays with a tilt": (2 ** (simulated_logs(genes=3000, changed=30) * (1 + 0.12 * TUMOUR)), "raw intensities"),
     "LFQ with zeros": (with_code((2 ** (DEEPER + 17)).round(-2), 0), "mass-spectrometry"),
+    "dim reporter ions with zeros": (with_code((2 ** (DEEPER + 5)).round(), 0), "mass-spectrometry"),
+    "counts with -1": (with_code(counts(DEEPER), -1), "counts"),
     "brighter logs": (DEEPER, "already logged"),
     "logs with -999": (with_code(LOGS, -999), "already logged"),
     "logs with 9999": (with_code(LOGS, 9999), "already logged"),
+    "logs with 999": (with_code(LOGS.round(3) + 4, 999), "already logged"),
     "logs with 0": (with_code(LOGS + 10, 0), "already logged"),
     "logs with -1": (with_code(LOGS + 2, -1), "already logged"),
     "logs with -Inf": (with_code(LOGS, -np.inf), "already logged"),
@@ -147,10 +150,11 @@ def test_stated_codes_beat_the_guess():
 
 
 def test_only_the_samples_that_are_used_decide_the_scale():
-    matrix, samples = as_frames(LOGS)
+    logs = (LOGS + 12).round(3)
+    matrix, samples = as_frames(logs)
     samples.loc[20] = "spectra", ""
     results = api.genes.compare(matrix.assign(spectra=np.arange(600.0)), "normal", samples=samples)
-    assert results.tables["differential"].equals(compare(LOGS).tables["differential"])
+    assert results.tables["differential"].equals(compare(logs).tables["differential"])
 
 
 def test_a_store_remembers_what_was_said(tmp_path):

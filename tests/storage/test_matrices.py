@@ -82,7 +82,7 @@ def test_only_measurements_become_genes_and_samples(read, text, skipped):
         (TABLE, "3 2 1\n# a b\n0 0 1\n", "describes 3 samples"),
         ("#1.2\n4\t4\nName\tDescription\tA\tB\tC\tD\ng\tx\t1\t2\t3\t4\n", None, "declares 4 genes.*truncated"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2\n3,x\n", None, "row 6.*'x'"),
-        ("gene;A;B\n" + "g;231;402\n" * 4 + "h;1.234;980\n", None, "row 6, column 'A'.*'1.234' seems to group"),
+        ("gene;A;B\nf;231;402\ng;118;7\ng;640;9\nh;1.234;980\n", None, "row 5, column 'A'.*'1.234' seems to group"),
         ("", None, "no table"),
         ("gene,A,B\n", None, "no (table|rows)"),
     ],
