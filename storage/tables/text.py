@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import fsspec
 
@@ -20,6 +21,8 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as raw:
             codec = fsspec.utils.infer_compression(path.name)
+            if codec == "zip" and len(names := _files_in_zip(raw)) > 1:
+                raise InputError(f"{path} is an archive of {len(names):,} files; unpack it, and give the folder or one")
             file, size = fsspec.compression.compr[codec](raw, mode="rb"), path.stat().st_size or 0
             if size > MAX_BYTES:
                 raise too_large
@@ -34,6 +37,10 @@ def read_bytes(path: Path) -> bytes:
     if len(content) > MAX_BYTES:
         raise too_large
     return content
+
+
+def _files_in_zip(file: IO[bytes]) -> list[str]:
+    return [name for name in zipfile.ZipFile(file).namelist() if not name.endswith("/") and "__MACOSX" not in name]
 
 
 def decode(content: bytes) -> str:

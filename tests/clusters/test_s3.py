@@ -47,8 +47,8 @@ def test_a_matrix_and_a_model_in_a_bucket(s3, bucket, oncosift, tmp_path):
         "is 100.0%"
         in oncosift("genes", "predict", f"{s3}/genes/model.zarr", *inputs, "--out", tmp_path, local=True).stdout
     )
-    bucket.rm("bucket/genes/model.zarr/classifier/training/c/0/0")
-    assert "training/c/0/0 is missing" in command("verify", f"{s3}/genes", code=1)
+    bucket.rm("bucket/genes/model.zarr/fitted_classifier/coef_/c/0/0/0")
+    assert "coef_/c/0/0/0 is missing" in command("verify", f"{s3}/genes", code=1)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import shutil
 from pathlib import Path
 
 import h5py
@@ -108,6 +109,12 @@ def test_a_sample_that_is_cut_short_or_of_another_program_is_refused(tmp_path):
     files[1].write_text("".join(files[1].read_text().splitlines(True)[:-2]))
     with pytest.raises(InputError, match=r"B/quant\.sf.*differ in their genes"):
         read(tmp_path / "a")
+
+
+def test_a_zip_of_several_samples_is_not_taken_for_its_first(tmp_path):
+    write_samples(tmp_path / "run", "two columns")
+    with pytest.raises(InputError, match="archive of 4 files"):
+        read(Path(shutil.make_archive(tmp_path / "run", "zip", tmp_path / "run")))
 
 
 def test_transcripts_are_summed_into_genes(tmp_path):
