@@ -121,7 +121,8 @@ def _name_column(grid: Grid, hints: Hints, known: Known) -> int | None:
     first = next((k for k, values in enumerate(grid.values) if grid.is_text[k].any() or not np.isnan(values).all()), 0)
     header, cells = grid.headers[first] if grid.headers else None, grid.column(first)
     headed = (k for k in grid.text if grid.headers and grid.headers[k] and vocabulary.heads_names(grid.headers[k]))
-    elsewhere = next((k for k in headed if k != first and grid.is_text[k].mean() > 0.8), None)
+    shares_of_text = {k: grid.is_text[k].mean() for k in headed if k != first and grid.is_text[k].mean() > 0.8}
+    elsewhere = max(shares_of_text, key=shares_of_text.__getitem__, default=None)
     if first == known.label_column or (header and word(header) in {*LABEL_WORDS, word(hints.label or "")}):
         return elsewhere
     if hints.label == "first" and 2 * len({*cells}) <= len(cells):
@@ -284,7 +285,7 @@ def _refuse_thousands_points(grid: Grid, columns: _Axis, rows: _Axis) -> None:
         return
     hundreds, is_fraction = (values >= 100) & (values % 1 == 0), values % 1 != 0
     # A column of peptide counts beside logs has hundreds too, but no fractions among them.
-    are_mixed = all((hundreds.any(axis) & is_fraction.any(axis)).any() for axis in (0, 1))
+    are_mixed = all((hundreds.any(axis) & is_fraction.any(axis)).any() for axis in (0, 1) if values.shape[axis] > 1)
     in_thousandths = np.allclose(fractions * 1000, (fractions * 1000).round(), rtol=1e-9)
     if are_mixed and in_thousandths and len(np.unique(values[hundreds])) > 5 * (fractions >= 100).sum() + 4:
         column, row = (axis[place] for axis, place in zip(places, np.argwhere(is_fraction)[0], strict=True))

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from oncosift.storage.tables.threads import in_threads
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
-NUMBER = r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)"
+NUMBER = r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf|infinity)"
 # What instruments and their software write for a value that they could not measure.
 _UNMEASURED = (*MISSING, "nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "filtered", "undetermined", "-inf", ".", "--")
-_NUMBER = re.compile(NUMBER, re.I | re.ASCII)
+_NUMBER = re.compile(NUMBER, re.I)
 _GROUPED_THOUSANDS = r"[+-]?[1-9]\d{0,2}(,\d{3})+"
 
 

@@ -83,6 +83,7 @@ def test_only_measurements_become_genes_and_samples(read, text, skipped):
         ("#1.2\n4\t4\nName\tDescription\tA\tB\tC\tD\ng\tx\t1\t2\t3\t4\n", None, "declares 4 genes.*truncated"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2\n3,x\n", None, "row 6.*'x'"),
         ("gene;A;B\nf;231;402\ng;118;7\ng;640;9\nh;1.234;980\n", None, "row 5, column 'A'.*'1.234' seems to group"),
+        ("gene,A,B\ng,1,2\nh,３,4\ni,5,6\nj,7,8\n", None, "row 3, column 'A': '３' is not a number"),
         ("", None, "no table"),
         ("gene,A,B\n", None, "no (table|rows)"),
     ],
