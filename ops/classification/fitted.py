@@ -209,6 +209,7 @@ def _of_svm(pipeline: Any, values: np.ndarray) -> PairwiseVotes:
     scaler, svm = pipeline[0], pipeline[-1]
     count, owners = len(svm.classes_), np.repeat(np.arange(len(svm.classes_)), svm.n_support_)
     sign = -1 if count == 2 else 1  # scikit-learn turns libsvm's sign round for two classes
+    # libsvm keeps a support vector's coefficient against each other class in one row, skipping its own class.
     duals = sign * np.array(
         [
             svm.dual_coef_[second - 1] * (owners == first) + svm.dual_coef_[first] * (owners == second)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from oncosift.ops.expression.ranks import some_rows
 from oncosift.ops.expression.scales import COUNTS, LOGS, Scale
 
 _FEWEST_CELLS = 50
@@ -14,7 +15,7 @@ def look_like_single_cells(values: np.ndarray) -> bool:
     """From samples × genes: many samples that are shallow, or in which hardly a gene is always detected."""
     if len(values) < _FEWEST_CELLS:
         return False
-    seen = values[:: -(-len(values) // _SEEN_CELLS)]
+    seen = some_rows(values, _SEEN_CELLS)
     if np.fmin.reduce(seen, axis=None) != 0 or np.fmax.reduce(seen, axis=None) <= 1:
         return False
     zeros = (seen == 0).mean(axis=0)

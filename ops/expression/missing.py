@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from oncosift.ops.expression.ranks import column_medians
+from oncosift.ops.expression.ranks import column_medians, some_rows
 
 _SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-8{2,}|-10{2,}|-?1e\+?[1-9]\d+")
 _LOG_GAP, _SPREADS = 3, 4  # from a code to the other values of the genes that have it
@@ -17,7 +17,7 @@ def sentinel_codes(values: np.ndarray) -> tuple[float, ...]:
     """Such as −999 or 9999, far beyond every other value; or −1, as the one negative among counts or proportions."""
     codes, least = [], float(np.fmin.reduce(values, axis=None))
     if least < 0 and least == round(least):
-        others = values[:: -(-len(values) // 100)]
+        others = some_rows(values, 100)
         others = others[others > least]
         if others.size > 100 and others.min() >= 0 and (others.max() <= 1 or (others == others.round()).all()):
             return (least,)
@@ -69,5 +69,5 @@ def missing_is_undetected(logs: np.ndarray) -> bool:
 
 def detection_limit(logs: np.ndarray) -> np.ndarray:
     """For each gene, a value that an undetected one lies below: the matrix's first percentile, or the gene's least."""
-    seen = logs[:: -(-len(logs) // 100)]
+    seen = some_rows(logs, 100)
     return np.fmin(np.nanquantile(seen if np.isfinite(seen).any() else logs, 0.01), np.fmin.reduce(logs, axis=0))

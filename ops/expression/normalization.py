@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from oncosift.ops.expression.ranks import average_ranks, column_medians
+from oncosift.ops.expression.ranks import average_ranks, column_medians, some_rows
 
 Method = Literal["none", "median", "quantile"]
 FEWEST_GENES = 100  # in a smaller panel, a shift of most genes may be the biology
@@ -82,7 +82,7 @@ def candidate_genes(values: np.ndarray, has_floor: bool) -> np.ndarray:
     genes = genes[np.argsort(levels, kind="stable")]
     if has_floor and not measured.all():
         genes = genes[len(genes) // 4 :]
-    return np.sort(genes[:: -(-len(genes) // _MOST_GENES) or 1])
+    return np.sort(some_rows(genes, _MOST_GENES))
 
 
 def fit_normalization(

@@ -14,7 +14,7 @@ from oncosift.ops.expression.normalization import (
     fit_normalization,
     mean_quantiles,
 )
-from oncosift.ops.expression.ranks import average_ranks, column_medians
+from oncosift.ops.expression.ranks import average_ranks, column_medians, some_rows
 from oncosift.ops.expression.scales import COUNTS, INTENSITIES, LOGS, Scale, recognise
 
 # Raise this whenever the same values and settings would be prepared differently.
@@ -188,7 +188,7 @@ def _filtered(
 
 
 def _has_many_zeros(raw: np.ndarray, scale: Scale) -> bool:
-    return scale not in LOGS and (raw[:: -(-len(raw) // 20)] == 0).mean() > 0.05
+    return scale not in LOGS and (some_rows(raw, 20) == 0).mean() > 0.05
 
 
 def _fit_transform(
@@ -259,7 +259,7 @@ def _with_libraries(step: Preparation, values: np.ndarray, recipe: Recipe) -> Pr
 
 def _added_value(values: np.ndarray, has_many_zeros: bool) -> float:
     """The usual 1, unless zeros are rare or most values are small, when it would only shrink their fold changes."""
-    positive = values[:: -(-len(values) // 100)]
+    positive = some_rows(values, 100)
     positive = positive[positive > 0]
     if not positive.size or (has_many_zeros and np.quantile(positive, 0.9) > 10):
         return 1.0

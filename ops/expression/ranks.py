@@ -1,4 +1,6 @@
-"""Ranks and medians, without the import of scipy.stats, which takes longer than a small job."""
+"""Ranks, medians and samples of rows, without the import of scipy.stats, which takes longer than a small job."""
+
+import math
 
 import numpy as np
 
@@ -26,3 +28,8 @@ def column_medians(values: np.ndarray) -> np.ndarray:
         present, columns = (~np.isnan(ordered)).sum(axis=1), np.arange(len(ordered))
         medians[start : start + 4096] = (ordered[columns, (present - 1) // 2] + ordered[columns, present // 2]) / 2
     return medians
+
+
+def some_rows(values: np.ndarray, most: int) -> np.ndarray:
+    """At most this many rows, evenly spaced, as a view."""
+    return values[:: max(math.ceil(len(values) / most), 1)]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from oncosift.ops.expression.missing import floor_is_a_code, missing_is_undetected, sentinel_codes
-from oncosift.ops.expression.ranks import column_medians
+from oncosift.ops.expression.ranks import column_medians, some_rows
 
 Scale = Literal[
     "counts",
@@ -95,13 +95,13 @@ def recognise(
         If two readings are plausible, or the samples are not all on one scale.
     """
     codes = sentinel_codes(values) if stated_codes is None else stated_codes
-    seen = Reading("log2", codes).cleaned(values[:, :: -(-values.shape[1] // _SEEN_GENES)].astype(np.float64))
+    seen = Reading("log2", codes).cleaned(some_rows(values.T, _SEEN_GENES).T.astype(np.float64))
     if np.isnan(seen).all():
         return Reading(stated or "log2", codes)
     _require_one_scale(seen, samples or [f"sample {number + 1}" for number in range(len(seen))])
     if stated is None and _are_z_scores(seen, hint):
         return Reading("z-score", codes)
-    seen = seen[:: -(-len(seen) // _SEEN_SAMPLES)]
+    seen = some_rows(seen, _SEEN_SAMPLES)
     scale = stated or _scale(seen, values, hint)
     if stated_codes is not None:
         return Reading(scale, codes)

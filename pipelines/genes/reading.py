@@ -47,14 +47,14 @@ def expression(run: Run) -> Expression:
     )
 
 
-def reading_of(data: Expression, rows: np.ndarray, hint: str | None = None) -> Reading:
-    """The kind of these samples' values. A `hint` replaces the one that the format or the names gave.
+def reading_of(data: Expression, rows: np.ndarray) -> Reading:
+    """The kind of these samples' values.
 
     Raises `UnclearScaleError` where it must be asked for.
     """
     dataset, stated = data.dataset, cast(Scale | None, data.stated("scale"))
     values, names = dataset["expression"].to_numpy(), dataset["sample"].to_numpy()
-    hint = hint or ("ln" if dataset.attrs["natural_log"] else dataset.attrs["scale_hint"])
+    hint = "ln" if dataset.attrs["natural_log"] else dataset.attrs["scale_hint"]
     missing = data.stated("missing")
     codes = None if missing is None else tuple(float(code) for code in missing.split(",") if code != "none")
     reading = recognise(values if len(rows) == len(values) else values[rows], stated, hint, names[rows].tolist(), codes)

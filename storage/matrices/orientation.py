@@ -32,8 +32,8 @@ def orientation(
     if label_in_headers != label_in_rows:
         return "columns" if label_in_headers else "rows", "by the place of the labels"
     in_rows, in_headers = (
-        vocabulary.look_like_genes(own) or vocabulary.look_like_samples(other)
-        for own, other in ((row_names, headers), (headers, row_names))
+        vocabulary.look_like_genes(genes) or vocabulary.look_like_samples(samples)
+        for genes, samples in ((row_names, headers), (headers, row_names))
     )
     if in_rows != in_headers:
         return "rows" if in_rows else "columns", "by the form of the names"
